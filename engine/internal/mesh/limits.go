@@ -1,0 +1,102 @@
+package mesh
+
+import "time"
+
+// Timing. Everything but rates and pings runs on the awake clock.
+const (
+	// beatEvery is the longest gap between two beats to a peer.
+	beatEvery = 100 * time.Millisecond
+	// hostKeepalive is the longest gap between frames to or from a host. At 20%
+	// loss, six frames in a row go missing about twice an hour; twelve never do.
+	hostKeepalive = 50 * time.Millisecond
+	// urgentGap spaces out frames that are sent ahead of the tick.
+	urgentGap = 2 * time.Millisecond
+	// slowestTick bounds the wait of acks and messages in a match with a low rate.
+	slowestTick = 34 * time.Millisecond
+	// valueRefresh is how often an unchanged value is sent again, in case it was lost.
+	valueRefresh = 250 * time.Millisecond
+
+	// suspectAfter is the silence after which a peer is down, before jitter is added.
+	suspectAfter = 600 * time.Millisecond
+	// maxJitterAllowance caps what jitter may add.
+	maxJitterAllowance = time.Second
+	// rerouteMargin starts the search for a relay just before the peer counts as down.
+	rerouteMargin = 150 * time.Millisecond
+	// awayPatience multiplies the timeout when either end has throttled timers.
+	awayPatience = 4
+
+	// A peer with no route is sought often at first, and then less and less.
+	seekSoonest = 100 * time.Millisecond
+	seekLatest  = 2 * time.Second
+	// Dialling backs off in the same way.
+	dialSoonest = 500 * time.Millisecond
+	dialLatest  = 4 * time.Second
+	// redialAfter is the silence after which a link that looks open is replaced.
+	redialAfter = 3 * time.Second
+	// introductionTime is how long an address with no known owner is dialled.
+	introductionTime = 15 * time.Second
+
+	// handshakeTime is how long a link may stay open without being trusted.
+	handshakeTime = 10 * time.Second
+	// closeDelay lets last words leave before a link is closed.
+	closeDelay = time.Second
+	// A peer that is not wanted is forgotten after strangerSilence without a word, or
+	// strangerStay in all. The second bounds a join that never finishes.
+	strangerSilence = 5 * time.Second
+	strangerStay    = time.Minute
+	// resendAfter is how long MAIN waits for an ack, on top of round trips, before
+	// it assumes that a relay dropped something.
+	resendAfter = 500 * time.Millisecond
+	// expulsionTime is how long a peer that kept sending bad input is refused.
+	expulsionTime = time.Minute
+)
+
+// Sizes.
+const (
+	// MaxSessions and MaxLinks leave room for a full match, its waiting seats and
+	// a crowd of newcomers.
+	MaxSessions = 64
+	MaxLinks    = 96
+
+	// MaxValue bounds one stream value, and MaxFlash one unreliable message.
+	MaxValue = 256
+	MaxFlash = 512
+	// flashRepeats is the number of frames that carry an unreliable message: at 20%
+	// loss, 99.8% arrive.
+	flashRepeats = 4
+	// maxWaiting bounds each of a session's queues of unreliable packets.
+	maxWaiting = 256
+
+	// window is the most MAIN bytes in flight. The tuned SCTP stack no longer paces
+	// itself, and more than this would delay BIKES behind a snapshot.
+	window = 128 << 10
+	// ackAfter is how many unacknowledged bytes earn an ack ahead of the tick.
+	ackAfter = 16 << 10
+	// copyBelow is the largest MAIN backlog that is still worth copying into frames.
+	copyBelow = 8 << 10
+	// MaxBacklog is the most MAIN bytes queued for one peer. Every sender checks a
+	// lower limit of its own, so only a peer that stops acknowledging gets here.
+	MaxBacklog = 48 << 20
+	// maxBikesBacklog is the level at which frames are skipped rather than queued:
+	// the next one will be newer.
+	maxBikesBacklog = 32 << 10
+	// maxLinkBacklog stops a relay queueing for a slow receiver.
+	maxLinkBacklog = 1 << 20
+	// maxSignal bounds a piece of signalling; an SDP offer is about 1 KiB.
+	maxSignal = 16 << 10
+)
+
+// Rates, a second, with their bursts. A burst covers what piles up in a long stall.
+const (
+	packetRate  = 5000 // from one link
+	packetBurst = 20000
+	strikeRate  = 10 // bad packets from one peer, before it is expelled
+	strikeBurst = 100
+	// A relay forwards relayRate bytes for each neighbour. A sender paces its own
+	// MAIN traffic to half of that, which leaves room for its frames.
+	relayRate  = 1 << 20
+	relayBurst = 512 << 10
+	// offerRate bounds the signature checks that one neighbour can cause.
+	offerRate  = 200
+	offerBurst = 400
+)

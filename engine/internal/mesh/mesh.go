@@ -1,0 +1,235 @@
+// Package mesh turns untrusted links into conversations with known players.
+//
+// A [Session] with a player outlives any one link. It carries the catalogue's
+// packets as promised there, directly or through a common neighbour, and says
+// whether the player can be heard. The package does no I/O of its own and knows
+// nothing of hosts or logs beyond the beat that it carries.
+package mesh
+
+import (
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/msgs/bits"
+	"github.com/peerfray/peerfray/transport"
+)
+
+// Owner is the layer above a mesh.
+type Owner interface {
+	// Refuses returns why a player may not link with this peer, or nil. A newcomer
+	// is one that does not hold the match key yet.
+	Refuses(player msgs.PlayerID, newcomer bool) *msgs.Refusal
+	// Roster returns the members whom a newcomer should link with.
+	Roster() []msgs.Contact
+	// Beat returns this peer's current beat.
+	Beat() msgs.Beat
+
+	// Admitted reports that this peer, a newcomer, has been given the match key.
+	Admitted(roster []msgs.Contact)
+	// Dismissed reports that a peer does not want this one. From is nil if the
+	// handshake had not finished.
+	Dismissed(from *Session, reason *msgs.Refusal)
+	// Met reports a new session, or one that started again and lost what was queued.
+	Met(*Session)
+	Forgot(*Session)
+	ReceivedBeat(*Session, msgs.Beat)
+	ReceivedValue(from *Session, stream int, body []byte)
+	Received(*Session, msgs.Message)
+}
+
+// Config is what a mesh is made from.
+type Config struct {
+	Credentials *Credentials
+	Network     transport.Network
+	Owner       Owner
+	Random      *rand.ChaCha8
+	Log         *slog.Logger
+}
+
+// Mesh is one peer's links and sessions. Its owner calls Advance, then Handle for
+// each event, then Flush.
+type Mesh struct {
+	// Drops counts the input thrown away, by reason.
+	Drops map[Drop]uint64
+
+	config Config
+	self   *Credentials
+	now    host.Now
+
+	conns         []*conn
+	sessions      []*Session
+	introductions []introduction
+	expelled      []expulsion
+
+	lastEra uint64
+	tick    time.Duration // between stream updates
+	values  []value       // this peer's streams
+	beat    msgs.Beat     // the owner's, as of this flush
+
+	sealed    uint64        // envelopes sealed so far, which makes each nonce unique
+	relayPace *rate.Limiter // for this peer's own MAIN traffic through relays
+
+	in, out msgs.Frame
+	writer  bits.Writer
+}
+
+// introduction is an address that should lead to the match, whoever is there.
+type introduction struct {
+	address transport.Address
+	until   time.Duration
+	dialAt  time.Duration
+}
+
+// New returns a mesh with no links.
+func New(config Config) *Mesh {
+	return &Mesh{
+		Drops:     map[Drop]uint64{},
+		config:    config,
+		self:      config.Credentials,
+		tick:      slowestTick,
+		relayPace: rate.NewLimiter(relayRate/2, relayBurst/2),
+	}
+}
+
+// Advance tells the mesh the time.
+func (m *Mesh) Advance(now host.Now) { m.now = now }
+
+// SetRate sets how many times a second streams are sent.
+func (m *Mesh) SetRate(hertz int) { m.tick = time.Second / time.Duration(hertz) }
+
+// Introduce has the mesh dial an address for a while.
+func (m *Mesh) Introduce(address transport.Address) {
+	if string(address) == m.self.card.Contact.Address {
+		return
+	}
+	if at := slices.IndexFunc(m.introductions, func(i introduction) bool { return i.address == address }); at >= 0 {
+		m.introductions[at].until = m.now.Awake + introductionTime
+	} else if len(m.introductions) < MaxSessions {
+		m.introductions = append(m.introductions, introduction{address: address, until: m.now.Awake + introductionTime})
+	}
+}
+
+// Want names the peers that the mesh keeps trying to reach. Each has a session
+// from now on, so messages to it queue until there is a route.
+func (m *Mesh) Want(contacts []msgs.Contact) {
+	for _, s := range m.sessions {
+		s.wanted = false
+	}
+	for _, contact := range contacts {
+		s := m.Session(contact.Player)
+		if s == nil || contact.Incarnation > s.contact.Incarnation && !s.lively() {
+			s = m.open(contact)
+		}
+		s.wanted = true
+	}
+}
+
+// Session returns the session with a player, or nil.
+func (m *Mesh) Session(player msgs.PlayerID) *Session {
+	for _, s := range m.sessions {
+		if s.contact.Player == player && !s.ended {
+			return s
+		}
+	}
+	return nil
+}
+
+// Sessions returns every session, in the order in which they began.
+func (m *Mesh) Sessions() []*Session { return m.sessions }
+
+// Links is the number of links that are open.
+func (m *Mesh) Links() int { return len(m.conns) }
+
+// Handle takes one event from the network.
+func (m *Mesh) Handle(event transport.Event) {
+	switch event.Kind {
+	case transport.Opened:
+		m.accept(event.Link)
+	case transport.Signalling:
+		m.carrySignal(event.To, event.Data)
+	case transport.Received:
+		if c := m.conn(event.Link); c != nil {
+			c.receive(event.Channel, event.Data)
+		}
+	case transport.Closed:
+		if c := m.conn(event.Link); c != nil {
+			c.close()
+		}
+	}
+}
+
+// carrySignal sends signalling only to a peer that may answer soon, since an old
+// offer would start a pointless attempt.
+func (m *Mesh) carrySignal(to transport.Address, data []byte) {
+	for _, s := range m.sessions {
+		if s.contact.Address == string(to) && (s.Up() || s.Backlog() == 0 && s.lively()) {
+			s.Send(&msgs.Signal{Data: data})
+		}
+	}
+}
+
+// Flush sends what is due, and returns the awake time at which more will be.
+func (m *Mesh) Flush() time.Duration {
+	m.sweep()
+	m.dialIntroductions()
+	for _, s := range m.sessions {
+		s.findRoute()
+	}
+	m.beat = m.config.Owner.Beat()
+	next := m.now.Awake + beatEvery
+	for _, s := range m.sessions {
+		s.sendSegments()
+		next = min(next, s.sendFrame())
+	}
+	return next
+}
+
+// sweep is the one place where sessions and links are removed, so that the owner
+// may end either while it is looping over them.
+func (m *Mesh) sweep() {
+	now := m.now.Awake
+	for _, s := range m.sessions {
+		if s.wanted {
+			s.wantedAt = now
+		} else if now-s.wantedAt > strangerStay || now-max(s.wantedAt, s.heardAt) > strangerSilence {
+			s.end()
+		}
+		if s.ended && m.Session(s.contact.Player) == nil {
+			m.config.Owner.Forgot(s)
+		}
+	}
+	m.sessions = slices.DeleteFunc(m.sessions, func(s *Session) bool { return s.ended })
+	m.conns = slices.DeleteFunc(m.conns, func(c *conn) bool {
+		if c.session == nil && now >= c.closeAt {
+			c.close()
+		}
+		return c.closed
+	})
+}
+
+func (m *Mesh) dialIntroductions() {
+	now := m.now.Awake
+	m.introductions = slices.DeleteFunc(m.introductions, func(i introduction) bool { return now > i.until })
+	for i := range m.introductions {
+		if intro := &m.introductions[i]; now >= intro.dialAt {
+			intro.dialAt = now + dialSoonest
+			if !slices.ContainsFunc(m.conns, func(c *conn) bool { return c.link.Remote() == intro.address }) {
+				m.config.Network.Dial(intro.address)
+			}
+		}
+	}
+}
+
+// Close closes every link.
+func (m *Mesh) Close() {
+	for _, c := range m.conns {
+		c.close()
+	}
+	m.conns, m.sessions, m.introductions = nil, nil, nil
+}

@@ -1,0 +1,98 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+const (
+	// A follower probes quickly until it has a few samples, then just enough to
+	// follow drift.
+	firstProbes     = 8
+	firstProbeEvery = 100 * time.Millisecond
+	probeEvery      = 500 * time.Millisecond
+	clockSamples    = 16
+
+	// An error within clockStep is worked off at a tenth of real time, which players
+	// do not notice. Beyond it the clock jumps forward, or runs at half speed.
+	clockStep = 250 * time.Millisecond
+)
+
+// clock turns a peer's own time into match time, which never runs backwards.
+type clock struct {
+	offset time.Duration // match time less real time
+	floor  time.Duration // the latest match time given out
+
+	samples []clockSample // the most recent, from the current host
+	target  time.Duration // the offset to slew to, if there are samples
+	probeAt time.Duration
+}
+
+type clockSample struct{ rtt, offset time.Duration }
+
+// MatchTime returns the match time at a real time no earlier than the last Advance.
+func (r *Replica) MatchTime(real time.Duration) time.Duration {
+	r.clock.floor = max(r.clock.floor, real+r.clock.offset)
+	return r.clock.floor
+}
+
+// reach moves the clock up to a time that the match is known to have reached.
+func (c *clock) reach(matchTime, real time.Duration) { c.offset = max(c.offset, matchTime-real) }
+
+// takeOver makes this clock the match's, from the later of its estimate and the log.
+func (c *clock) takeOver(lastEntry, real time.Duration) {
+	c.changeSource()
+	c.reach(max(lastEntry, c.floor), real)
+}
+
+func (c *clock) changeSource() { c.samples, c.probeAt = nil, 0 }
+
+// sample trusts the fastest recent probe, whose two legs can have differed least.
+func (c *clock) sample(m *msgs.SetTime, real time.Duration) {
+	rtt := real - m.Sent
+	if rtt < 0 {
+		return
+	}
+	if len(c.samples) == clockSamples {
+		c.samples = slices.Delete(c.samples, 0, 1)
+	}
+	c.samples = append(c.samples, clockSample{rtt, m.Time + rtt/2 - real})
+	best := slices.MinFunc(c.samples, func(a, b clockSample) int { return int(a.rtt/time.Microsecond - b.rtt/time.Microsecond) })
+	c.target = best.offset
+	// The host's reading is a lower bound whatever the delay was, so a jump that
+	// far is always safe; a slow probe's midpoint might overshoot.
+	if c.target-c.offset > clockStep {
+		c.reach(m.Time+min(rtt/2, clockStep/2), real)
+	}
+}
+
+func (c *clock) slew(elapsed time.Duration) {
+	if len(c.samples) == 0 {
+		return
+	}
+	gap, most := c.target-c.offset, elapsed/10
+	if gap < -clockStep {
+		most = elapsed / 2
+	}
+	c.offset += max(-most, min(most, gap))
+}
+
+func (r *Replica) probeClock() {
+	c, host := &r.clock, r.peer(r.epoch.Host)
+	if r.now.Awake < c.probeAt || !host.up() {
+		return
+	}
+	c.probeAt = r.now.Awake + probeEvery
+	if len(c.samples) < firstProbes {
+		c.probeAt = r.now.Awake + firstProbeEvery
+	}
+	host.link.Send(&msgs.ReqTime{Sent: r.now.Real})
+}
+
+func (r *Replica) onReqTime(p *peer, m *msgs.ReqTime) {
+	if r.hosting != nil {
+		p.link.Send(&msgs.SetTime{Sent: m.Sent, Time: r.MatchTime(r.now.Real)})
+	}
+}

@@ -1,0 +1,76 @@
+package host
+
+import "time"
+
+// Timeouts. All but the last three run on [Now.Awake].
+const (
+	// ForkGrace is how long a side goes without a majority before it forks: long
+	// enough for several failed elections, short enough that players will wait.
+	ForkGrace = 3 * time.Second
+	// forkDeadlock is when a side forks although a majority seems within reach,
+	// because peers that disagree about the roster can each be waiting for another.
+	forkDeadlock = 3 * ForkGrace
+	// SilenceLimit is how long a silent player stays on the roster.
+	SilenceLimit = 10 * time.Second
+	// leaveLinger is how long a leaving peer keeps voting, so that the roster can
+	// shrink one confirmed step at a time even when many leave together.
+	leaveLinger = 1500 * time.Millisecond
+
+	// stagger separates one candidate's start from the next's, on top of round trips.
+	stagger = 120 * time.Millisecond
+	// roundTime is how long asking or claiming may take, on top of round trips.
+	roundTime = 500 * time.Millisecond
+	// maxBackoff caps the pause after failed campaigns, which lets others try.
+	maxBackoff = 2 * time.Second
+	// askEvery is the repeat interval of an ask, which travels unreliably.
+	askEvery = 40 * time.Millisecond
+	// handoverWait is the head start that a leaving host's successor gets.
+	handoverWait = 300 * time.Millisecond
+	// wakePatience is how long a peer that was paused listens before it campaigns.
+	wakePatience = time.Second
+	// raiseAfter is how long a working host tolerates a peer in a higher epoch,
+	// which may be a rightful election that is about to finish.
+	raiseAfter = time.Second
+	// retryEvery repeats messages that the host may rightly have ignored.
+	retryEvery = 500 * time.Millisecond
+	// auditWait is how long after a check the others' hashes are awaited.
+	auditWait = 400 * time.Millisecond
+
+	// CheckEvery is the match time between comparisons of state.
+	CheckEvery = time.Second
+	// SeatWait is the match time for which an absent player's seat and score wait.
+	SeatWait = 2 * time.Minute
+	// KickBar is the match time for which a kicked player is kept out.
+	KickBar = 30 * time.Second
+)
+
+// Sizes.
+const (
+	// MaxOpenRequests and MaxOpenRequestBytes bound one peer's unanswered requests.
+	MaxOpenRequests     = 1024
+	MaxOpenRequestBytes = 1 << 20
+
+	// The host stops ordering requests while this much awaits confirmation.
+	maxPendingEntries = 1024
+	maxPendingBytes   = 1 << 20
+
+	// This much confirmed history is kept, for followers that fall behind. Any
+	// further back they get a snapshot, so a long match uses constant memory.
+	retainedEntries = 1024
+	retainedBytes   = 1 << 20
+
+	// MaxLogEntries bounds a log. Compaction waits until it can drop half, and a
+	// peer healing from a fork holds a host's whole history unconfirmed.
+	MaxLogEntries = 4*retainedEntries + 2*maxPendingEntries
+
+	// batchBytes is the size at which an append is cut.
+	batchBytes = 12 << 10
+	// MaxFeedBacklog stops entries piling up behind a slow link. It exceeds the
+	// largest snapshot, or the tail could be compacted while one is in flight.
+	MaxFeedBacklog = 24 << 20
+
+	// MaxBans bounds the list of barred players.
+	MaxBans = 1024
+	// maxDoor bounds the URL at which a member serves the page.
+	maxDoor = 200
+)

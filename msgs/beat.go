@@ -1,0 +1,75 @@
+package msgs
+
+import "github.com/peerfray/peerfray/msgs/bits"
+
+// Beat is a peer's whole standing in the match. Each one replaces the last, so
+// losing any costs only time.
+type Beat struct {
+	Epoch    EpochTag // the highest that the sender has promised or follows
+	Lineage  Lineage
+	Stint    uint64
+	Standing Standing
+	Hosting  bool
+	Away     bool
+	Leaving  bool
+	Size     uint8 // of the sender's roster
+	Hears    uint8 // how many of that roster it hears, itself included
+
+	Held      uint64 // the last index known to agree with the host of Epoch
+	Confirmed uint64
+
+	CheckIndex uint64 // the last check applied
+	CheckTag   uint32 // from the state's hash at that check
+}
+
+// Standing says how a peer is faring.
+type Standing uint8
+
+// The standings.
+const (
+	Joining  Standing = iota // has never had a seat
+	Working                  // hosts a majority, or follows a host that does
+	Seeking                  // has no working host
+	Stranded                 // has had none for so long that it would fork
+)
+
+func (s Standing) String() string { return nameOf(s, "joining", "working", "seeking", "stranded") }
+
+const rosterCountBits = 5
+
+func (b *Beat) pack(w *bits.Writer) {
+	w.Varint(b.Epoch.Counter)
+	w.Uint(uint64(b.Epoch.Host), 32)
+	if w.Bool(b.Lineage != Lineage{}) {
+		w.Varint(b.Lineage.Depth)
+		w.Uint(uint64(b.Lineage.Tag), 32)
+	}
+	w.Varint(b.Stint)
+	w.Uint(uint64(b.Standing), 2)
+	w.Bool(b.Hosting)
+	w.Bool(b.Away)
+	w.Bool(b.Leaving)
+	w.Uint(uint64(b.Size), rosterCountBits)
+	w.Uint(uint64(b.Hears), rosterCountBits)
+	// The other two indexes are usually close to this one. Unsigned subtraction
+	// wraps, so they survive when they are not.
+	w.Varint(b.Confirmed)
+	w.Varint(b.Held - b.Confirmed)
+	w.Varint(b.Confirmed - b.CheckIndex)
+	w.Uint(uint64(b.CheckTag), 32)
+}
+
+func (b *Beat) unpack(r *bits.Reader) {
+	b.Epoch = EpochTag{r.Varint(), uint32(r.Uint(32))}
+	if r.Bool() {
+		b.Lineage = Lineage{r.Varint(), uint32(r.Uint(32))}
+	}
+	b.Stint = r.Varint()
+	b.Standing = Standing(r.Uint(2))
+	b.Hosting, b.Away, b.Leaving = r.Bool(), r.Bool(), r.Bool()
+	b.Size, b.Hears = uint8(r.Uint(rosterCountBits)), uint8(r.Uint(rosterCountBits))
+	b.Confirmed = r.Varint()
+	b.Held = b.Confirmed + r.Varint()
+	b.CheckIndex = b.Confirmed - r.Varint()
+	b.CheckTag = uint32(r.Uint(32))
+}

@@ -1,0 +1,195 @@
+package msgs
+
+import (
+	"crypto/sha256"
+	"time"
+)
+
+// Entry is one step of a match's history. It sets one of View, Join, Leave, Check
+// and Request; with none set it is a tick, which only lets deadlines fire.
+type Entry struct {
+	Epoch Epoch
+	Index uint64
+	Time  time.Duration // match time
+	Hash  Hash          // covers this entry and, through its parent's, all before it
+
+	View    *View
+	Join    *Applicant
+	Leave   *Leave
+	Check   *Check
+	Request *Request
+}
+
+// HashAfter returns the hash that the entry must have if it follows parent.
+func (e Entry) HashAfter(parent Hash) Hash {
+	e.Hash = parent
+	return HashOf(entryShape.mustEncode(&e))
+}
+
+// HashOf returns the hash of data.
+func HashOf(data []byte) Hash {
+	sum := sha256.Sum256(data)
+	return Hash(sum[:len(Hash{})])
+}
+
+// View is the first entry of an epoch.
+type View struct {
+	// Roster, if not empty, replaces the roster and starts a new lineage.
+	Roster []Applicant
+	// Forked says that the peers left out may have confirmed other entries.
+	Forked bool
+	// Quit lists those of the peers left out that said goodbye.
+	Quit []PlayerID
+}
+
+// Applicant is a peer that wants a seat.
+type Applicant struct {
+	Contact Contact
+	// Stint rises whenever the peer gives up entries that it held. Like a restart,
+	// that voids its vote until it has been seated again.
+	Stint uint64
+	Name  string
+	Door  string // where the peer serves the page and signalling, if it does
+}
+
+// Leave takes a player off the roster.
+type Leave struct {
+	Player PlayerID
+	Reason LeaveReason
+}
+
+// LeaveReason says why a player left the roster.
+type LeaveReason uint8
+
+// The reasons for leaving.
+const (
+	LeftQuit      LeaveReason = iota // said goodbye
+	LeftTimeout                      // fell silent
+	LeftKicked                       // was kicked or banned
+	LeftRejoining                    // is back after a restart or a fork, and is seated anew
+)
+
+func (r LeaveReason) String() string {
+	return nameOf(r, "quit", "timeout", "kicked", "rejoining")
+}
+
+// Check has every peer hash its state, and logs who should take over next.
+type Check struct {
+	Succession []uint8 // seats, best first
+}
+
+// Request is a player's wish, as the host ordered it.
+type Request struct {
+	Player      PlayerID
+	Incarnation uint64
+	Number      uint64
+	Wish        Wish
+	// Refusal is the host's own verdict. It is logged, not merely sent, so that a
+	// later host cannot apply a request that its sender saw refused.
+	Refusal *Refusal
+}
+
+// Wish is one of the game's actions or, if Moderation is set, one of the engine's.
+type Wish struct {
+	Action     uint16 // its place among the game's actions
+	Body       []byte
+	Moderation *Moderation
+}
+
+// Moderation is something that an admin does to a player.
+type Moderation struct {
+	Verb   Verb
+	Player PlayerID
+}
+
+// Verb is a kind of [Moderation].
+type Verb uint8
+
+// The kinds of moderation.
+const (
+	Kick Verb = iota
+	Ban
+	Unban
+	Promote
+	Demote
+)
+
+func (v Verb) String() string { return nameOf(v, "kick", "ban", "unban", "promote", "demote") }
+
+func nameOf[T ~uint8](value T, names ...string) string {
+	if int(value) < len(names) {
+		return names[value]
+	}
+	return "unknown"
+}
+
+// Settings are the founder's choices for a match.
+type Settings struct {
+	Name       string
+	MaxPlayers int
+	Rate       int // stream updates a second
+}
+
+// Mark is a place in a log.
+type Mark struct {
+	Index uint64
+	Hash  Hash
+}
+
+// Follow asks the host for every entry after the last one confirmed here.
+type Follow struct {
+	Epoch     Epoch
+	Confirmed Mark
+	Lineage   Lineage // of the confirmed entries
+}
+
+// Append carries consecutive entries to a follower.
+type Append struct {
+	Epoch     Epoch
+	Lineage   Lineage
+	Confirmed uint64
+	Entries   []Entry
+}
+
+// Snapshot starts a follower from a state instead of from entries.
+type Snapshot struct {
+	Epoch   Epoch
+	Lineage Lineage
+	// Diverged says that what the follower confirmed is not known to lead here.
+	Diverged bool
+	State    []byte
+}
+
+// Enrol asks the host for a seat, once the sender has caught up.
+type Enrol struct {
+	Stint uint64
+	Name  string
+	Door  string
+}
+
+// Submit hands a request to the host.
+type Submit struct {
+	Epoch  Epoch
+	After  uint64 // the sender's previous open request, or zero for its oldest
+	Number uint64
+	Wish   Wish
+}
+
+// ReqState asks a peer for its state, because the sender's differs from most.
+type ReqState struct{}
+
+// SetState answers a [ReqState].
+type SetState struct {
+	State []byte
+}
+
+// ReqTime probes the host's clock.
+type ReqTime struct {
+	Sent time.Duration // by the sender's own clock
+}
+
+// SetTime answers a [ReqTime].
+type SetTime struct {
+	Sent time.Duration
+	Time time.Duration
+}
