@@ -159,9 +159,7 @@ func (r *Replica) restored(cause Cause) {
 	r.audit = audit{}
 	r.abandonRequests()
 	r.madeProgress()
-	if r.ready {
-		r.listener.Restored(cause)
-	}
+	r.listener.Restored(cause)
 	r.checkReady()
 }
 

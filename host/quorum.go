@@ -31,6 +31,7 @@ func (r *Replica) track(e *msgs.Entry) {
 		}
 	}
 	r.latest.apply(e)
+	r.revision++
 }
 
 // partnerOf returns the other member of a roster of two, or nil.
@@ -49,6 +50,7 @@ func (r *Roster) partnerOf(player msgs.PlayerID) *Member {
 // rebuildLatest is for when the log has changed other than by growing.
 func (r *Replica) rebuildLatest() {
 	r.latest, r.change = r.ledger.Roster.clone(), change{}
+	r.revision++
 	for _, e := range r.log.after(r.confirmed()) {
 		r.track(e)
 	}

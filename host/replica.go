@@ -22,8 +22,7 @@ type Now struct {
 type Listener interface {
 	// Admit gives the host's own verdict on an action, before it is ordered.
 	Admit(sender *Member, wish msgs.Wish) *msgs.Refusal
-	// Ready comes once, when this peer's join is confirmed. Applied and Restored
-	// come only after it.
+	// Ready comes once, after the entry or snapshot that seats this peer.
 	Ready()
 	// Applied reports a confirmed entry. A check comes with the state's digest.
 	Applied(e *msgs.Entry, digest msgs.Hash)
@@ -62,6 +61,8 @@ type Replica struct {
 	log    entryLog // always holds the ledger's entry and every later one
 	latest Roster   // at the end of the log; quorums are counted against it
 	change change   // the last change to latest's voters
+	// revision rises whenever either roster may have changed.
+	revision uint64
 
 	epoch   msgs.Epoch // the highest promised, claimed or followed
 	pledged msgs.Epoch // the same, leaving out this peer's own claims
@@ -242,6 +243,9 @@ func (r *Replica) Contacts() []msgs.Contact {
 	return contacts
 }
 
+// Revision rises whenever the roster or the result of Contacts may have changed.
+func (r *Replica) Revision() uint64 { return r.revision }
+
 // Epoch returns the epoch that this peer hosts, follows or has promised to.
 func (r *Replica) Epoch() msgs.Epoch { return r.epoch }
 
@@ -317,11 +321,10 @@ func (r *Replica) confirmUpTo(index uint64) {
 			digest = r.ledger.Digest()
 			r.audit.begin(e.Index, digest, r.now.Awake)
 		}
-		if r.ready {
-			r.listener.Applied(e, digest)
-		}
+		r.listener.Applied(e, digest)
 		r.checkReady()
 	}
+	r.revision++
 	r.madeProgress()
 	r.log.compact(index)
 }

@@ -48,6 +48,9 @@ func (r *Replica) Submit(wish msgs.Wish) (uint64, error) {
 	return q.last, nil
 }
 
+// OpenRequests is the number of this peer's requests that await an answer.
+func (r *Replica) OpenRequests() int { return len(r.requests.open) }
+
 // Closed is the number up to which no request is open any more.
 func (r *Replica) Closed() uint64 { return r.requests.last - uint64(len(r.requests.open)) }
 

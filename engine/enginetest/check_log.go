@@ -1,0 +1,218 @@
+package enginetest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// checker knows everything that any peer has confirmed.
+type checker struct {
+	records map[msgs.Hash]*record
+	// sequence is the one entry allowed at each index, between announced forks.
+	sequence map[place]msgs.Hash
+	hosts    map[office]msgs.PlayerID
+	// published holds the hash of each value of each stream, in order.
+	published map[streamOf][]uint64
+	goodbyes  map[msgs.Contact]bool
+	relayed   map[[2]string]bool
+	// tampered says that the test has altered a state, so that states may differ.
+	tampered bool
+}
+
+// record is a confirmed entry, and the history that leads to it.
+type record struct {
+	mark    msgs.Mark
+	parent  *record
+	epoch   msgs.Epoch
+	fork    msgs.Hash // of the last view that announced one
+	digest  msgs.Hash
+	applied map[requester]uint64 // shared with the parent unless this is a request
+}
+
+type place struct {
+	fork  msgs.Hash
+	index uint64
+}
+
+type office struct {
+	lineage msgs.Lineage
+	counter uint64
+}
+
+type requester struct {
+	player      msgs.PlayerID
+	incarnation uint64
+}
+
+func (c *checker) init() {
+	*c = checker{
+		records:   map[msgs.Hash]*record{{}: {applied: map[requester]uint64{}}},
+		sequence:  map[place]msgs.Hash{},
+		hosts:     map[office]msgs.PlayerID{},
+		published: map[streamOf][]uint64{},
+		goodbyes:  map[msgs.Contact]bool{},
+		relayed:   map[[2]string]bool{},
+	}
+}
+
+var errNondeterministic = errors.New("two peers applied the same entries and reached different states: " +
+	"a hook or an action is not deterministic")
+
+// Applied checks one confirmed entry against all that other peers have confirmed.
+func (r *run) Applied(ledger *host.Ledger, e *msgs.Entry) {
+	c, w := &r.sim.checker, &r.watch
+	parent := c.records[w.mark.Hash]
+	if parent == nil || e.Index != parent.mark.Index+1 {
+		r.Fail(fmt.Errorf("applied entry %d after entry %d", e.Index, w.mark.Index))
+		return
+	}
+	known := c.records[e.Hash]
+	if known == nil {
+		known = r.recordEntry(parent, ledger, e)
+	} else if known.digest != ledger.Digest() && !c.tampered {
+		r.Fail(fmt.Errorf("entry %d (%s): %w", e.Index, describe(e), errNondeterministic))
+	}
+	// A fork confirms its host's older entries together with the view that announces it.
+	if e.View != nil && e.View.Forked {
+		w.fresh = w.fresh[:0]
+	}
+	w.mark, w.fresh = ledger.Mark, append(w.fresh, known)
+	w.present = w.present[:0]
+	for m := range ledger.Roster.Present {
+		w.present = append(w.present, m.Contact)
+	}
+}
+
+// recordEntry checks an entry that no peer has confirmed before.
+func (r *run) recordEntry(parent *record, ledger *host.Ledger, e *msgs.Entry) *record {
+	s := r.sim
+	s.tracef("%s confirms %d in epoch %v: %s", r.Name, e.Index, e.Epoch, describe(e))
+	s.report.Entries++
+	s.fingerprint(uint64(e.Hash.Tag()))
+	known := &record{ledger.Mark, parent, e.Epoch, parent.fork, ledger.Digest(), parent.applied}
+	s.checker.records[e.Hash] = known
+
+	if isView := e.View != nil; isView == (e.Epoch == parent.epoch) || isView && e.Epoch.Counter <= parent.epoch.Counter {
+		r.Fail(fmt.Errorf("entry %d of epoch %v follows one of epoch %v", e.Index, e.Epoch, parent.epoch))
+	}
+	switch {
+	case e.View != nil && e.Index > 1:
+		r.recordView(known, ledger, e.View)
+	case e.Join != nil:
+		if ledger.Roster.Barred(e.Join.Contact.Player) != nil {
+			r.Fail(fmt.Errorf("entry %d seats %s, who is barred", e.Index, e.Join.Name))
+		}
+		if m := ledger.Roster.Find(e.Join.Contact.Player); m != nil && (m.Since != e.Hash || s.restarted(m.Contact)) {
+			s.report.Rejoins++
+		}
+	case e.Request != nil:
+		from := requester{e.Request.Player, e.Request.Incarnation}
+		if e.Request.Number <= parent.applied[from] {
+			r.Fail(fmt.Errorf("entry %d applies request %d again, or out of order", e.Index, e.Request.Number))
+		}
+		known.applied = maps.Clone(parent.applied)
+		known.applied[from] = e.Request.Number
+	}
+	for i, m := range ledger.Roster.Members {
+		if slices.ContainsFunc(ledger.Roster.Members[:i], func(o host.Member) bool {
+			return o.Seat == m.Seat || o.Contact.Player == m.Contact.Player
+		}) {
+			r.Fail(fmt.Errorf("after entry %d, seat %d or its player is on the roster twice", e.Index, m.Seat))
+		}
+	}
+	return known
+}
+
+func (s *Sim) restarted(contact msgs.Contact) bool {
+	return slices.ContainsFunc(s.peers, func(p *Peer) bool { return p.runs > 1 && p.ID() == contact.Player })
+}
+
+func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
+	s := r.sim
+	s.report.Elections++
+	if !view.Forked {
+		if len(view.Roster) > 0 {
+			s.report.LoneTakeovers++
+		}
+		return
+	}
+	s.report.Forks++
+	known.fork = known.mark.Hash
+	const drift = 10 * time.Millisecond
+	if s.Now()-r.watch.confirmedAt >= host.ForkGrace-drift {
+		return
+	}
+	for _, contact := range r.watch.present {
+		if ledger.Roster.Seated(contact.Player, contact.Incarnation) == nil && !s.checker.goodbyes[contact] {
+			r.Fail(fmt.Errorf("forked without the grace, although %s had not said goodbye", contact.Address))
+		}
+	}
+}
+
+// checkSequence holds the entries confirmed in this step against everyone else's.
+func (r *run) checkSequence() {
+	c, w := &r.sim.checker, &r.watch
+	for _, known := range w.fresh {
+		at := place{known.fork, known.mark.Index}
+		if other, taken := c.sequence[at]; taken && other != known.mark.Hash {
+			r.Fail(fmt.Errorf("two different entries were confirmed at index %d with no fork", at.index))
+		}
+		c.sequence[at], w.confirmedAt = known.mark.Hash, r.sim.Now()
+	}
+	w.fresh = w.fresh[:0]
+}
+
+// Restored checks that a snapshot equals a replay, and loses nothing unannounced.
+func (r *run) Restored(ledger *host.Ledger, cause host.Cause) {
+	s, w := r.sim, &r.watch
+	s.tracef("%s takes a snapshot at %d, cause %d", r.Name, ledger.Mark.Index, cause)
+	known := s.checker.records[ledger.Mark.Hash]
+	switch {
+	case known == nil:
+		r.Fail(fmt.Errorf("a snapshot at %d, which nobody confirmed", ledger.Mark.Index))
+	case known.digest != ledger.Digest() && !s.checker.tampered:
+		r.Fail(fmt.Errorf("the snapshot at %d differs from a replay of the log", ledger.Mark.Index))
+	case cause == host.Healed && s.report.Forks+s.report.LoneTakeovers == 0:
+		r.Fail(errors.New("reset with no fork"))
+	case cause == host.Healed:
+		s.report.Resets++
+	case !known.descendsFrom(w.mark):
+		r.Fail(fmt.Errorf("confirmed entry %d was lost with no reset", w.mark.Index))
+	}
+	w.mark = ledger.Mark
+}
+
+func (known *record) descendsFrom(mark msgs.Mark) bool {
+	for known.mark.Index > mark.Index {
+		known = known.parent
+	}
+	return known.mark == mark
+}
+
+func describe(e *msgs.Entry) string {
+	switch {
+	case e.View != nil && len(e.View.Roster) > 0:
+		var names []string
+		for _, applicant := range e.View.Roster {
+			names = append(names, applicant.Name)
+		}
+		return fmt.Sprintf("view of %v, forked %t", names, e.View.Forked)
+	case e.View != nil:
+		return "view"
+	case e.Join != nil:
+		return fmt.Sprintf("join of %s in stint %d", e.Join.Name, e.Join.Stint)
+	case e.Leave != nil:
+		return fmt.Sprintf("leave of %08x, %v", e.Leave.Player.Tag(), e.Leave.Reason)
+	case e.Check != nil:
+		return "check"
+	case e.Request != nil:
+		return fmt.Sprintf("request %d of %08x, action %d", e.Request.Number, e.Request.Player.Tag(), e.Request.Wish.Action)
+	}
+	return "tick"
+}

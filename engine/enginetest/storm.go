@@ -1,0 +1,244 @@
+package enginetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/host"
+)
+
+const stormTime = 16 * time.Second
+
+// Storm plays a match of 2 to 16 peers through faults chosen by the seed: crashes,
+// quits, restarts, pauses, hidden tabs, partitions, one-way cuts, bad links and bans.
+// Then the faults stop, and the match must settle. The seed also picks the network,
+// unless the options give one.
+//
+// It returns the first violation. Run the same seed with [Options.Trace] to read how
+// it came about.
+func Storm(game *engine.Game, options Options) (Report, error) {
+	s := &storm{Sim: New(game, options)}
+	if options.Network == (Conditions{}) {
+		s.network.Conditions = s.someNetwork()
+	}
+	// Every size comes up, and small ones more: their quorums have the most corners.
+	size := 2 + min(s.random.IntN(engine.MaxPlayers-1), s.random.IntN(2*engine.MaxPlayers)/2)
+	s.tracef("a storm of %d peers on %+v", size, s.network.Conditions)
+	for range size {
+		s.addPeer()
+		_ = s.Run(s.upTo(200 * time.Millisecond)) // a violation stays in s.err
+	}
+	if s.random.IntN(8) == 0 && size > 2 {
+		s.troubleOneFollower()
+	} else {
+		s.rage()
+	}
+	s.Heal()
+	_ = s.Settle()
+	for _, p := range s.peers {
+		if p.run == nil || !p.run.core.Ready() {
+			continue
+		}
+		if err := p.Err(); err != nil && !errors.Is(err, engine.ErrBanned) && !errors.Is(err, engine.ErrFull) {
+			p.Fail(fmt.Errorf("put out of the match: %w", err))
+		}
+	}
+	return s.report, s.err
+}
+
+type storm struct {
+	*Sim
+	over bool
+}
+
+func (s *storm) upTo(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }
+
+// outage is as often shorter than the grace as longer, and now and then longer than
+// the roster's patience.
+func (s *storm) outage() time.Duration {
+	return s.upTo(pick(s, []time.Duration{time.Second, host.ForkGrace, 2 * host.ForkGrace, 3 * host.SilenceLimit / 2}))
+}
+
+func pick[T any](s *storm, from []T) T { return from[s.random.IntN(len(from))] }
+
+func (s *storm) someNetwork() Conditions {
+	delay := pick(s, []time.Duration{time.Millisecond, 10 * time.Millisecond, 25 * time.Millisecond, 75 * time.Millisecond})
+	return Conditions{
+		Delay: delay, Jitter: s.upTo(2 * delay),
+		Loss: pick(s, []float64{0, 0.01, 0.05, 0.2}), Burst: pick(s, []float64{0, 0, 0.3}), Duplicate: pick(s, []float64{0, 0.05}),
+	}
+}
+
+func (s *storm) badLink() Conditions {
+	return Conditions{Delay: s.upTo(200 * time.Millisecond), Jitter: s.upTo(200 * time.Millisecond), Loss: 0.3, Burst: 0.7, Duplicate: 0.1}
+}
+
+func (s *storm) addPeer() *Peer { return s.Add(fmt.Sprintf("p%d", len(s.peers))) }
+
+// later does something after a while, unless the storm is over by then.
+func (s *storm) later(delay time.Duration, do func()) {
+	s.network.After(delay, func() {
+		if !s.over {
+			do()
+		}
+	})
+}
+
+// troubleOneFollower checks that one peer's bad links depose nobody. They never stay
+// bad long enough for it to fork.
+func (s *storm) troubleOneFollower() {
+	s.network.Conditions.Loss = min(s.network.Conditions.Loss, 0.01)
+	if s.Settle() != nil || len(s.Peers()) < 3 {
+		return
+	}
+	leader := s.Host()
+	epoch := leader.replica().Epoch()
+	victim := pick(s, slices.DeleteFunc(s.Peers(), func(p *Peer) bool { return p == leader }))
+	for range 3 {
+		pick(s, []func(){
+			func() { s.Partition(victim) },
+			func() { s.Cut(leader, victim) },
+			func() { s.Cut(victim, leader) },
+			func() { victim.Pause(s.upTo(1500 * time.Millisecond)) },
+		})()
+		_ = s.Run(s.upTo(2 * time.Second))
+		s.Heal()
+		_ = s.Run(2 * time.Second)
+	}
+	if leader.replica().Epoch() != epoch {
+		s.Fail(fmt.Errorf("the bad links of %s ended the epoch of %s", victim.Name, leader.Name))
+	}
+}
+
+func (s *storm) rage() {
+	pace := pick(s, []time.Duration{time.Second, 3 * time.Second, 6 * time.Second})
+	for end := s.Now() + stormTime; s.Now() < end && s.Run(s.upTo(pace)) == nil; {
+		if peers := s.Peers(); len(peers) > 0 {
+			s.strike(peers)
+		}
+	}
+	s.over = true
+	for _, p := range s.Peers() {
+		if p.run.hidden {
+			p.Hide(false)
+		}
+	}
+}
+
+func (s *storm) strike(peers []*Peer) {
+	victim, other := pick(s, peers), pick(s, peers)
+	if leader := s.Host(); leader != nil && s.random.IntN(2) == 0 {
+		victim = leader
+	}
+	several := slices.DeleteFunc(slices.Clone(peers), func(p *Peer) bool { return p != victim && s.random.IntN(5) > 1 })
+	pick(s, []func(){
+		func() { s.crash(victim) },
+		func() { s.crash(several...) },
+		func() { s.quit(victim) },
+		func() { s.quit(several...) },
+		func() { s.crashDuringJoin() },
+		func() { s.crashDuringTakeover() },
+		func() { s.later(s.outage(), s.Partition(victim)) },
+		func() { s.later(s.outage(), s.Partition(several...)) },
+		func() { s.later(s.outage(), s.Partition(several...)) },
+		func() { s.later(s.outage(), s.Cut(victim, other)) },
+		func() { s.cutSome(peers) },
+		func() { victim.Pause(s.outage()) },
+		func() { victim.Hide(!victim.run.hidden) },
+		func() { victim.SetConditions(s.badLink()) },
+		func() { victim.ChangeNetwork() },
+		func() { s.ban(other) },
+	})()
+}
+
+// spare reports whether the match would still have a player without this one.
+func (s *storm) spare(p *Peer) bool {
+	return p.Running() && slices.ContainsFunc(s.peers, func(o *Peer) bool {
+		return o != p && o.Joined() && o.run.core.Playing() == nil
+	})
+}
+
+func (s *storm) crash(victims ...*Peer) {
+	for _, p := range victims {
+		if s.spare(p) {
+			p.Kill()
+			s.maybeReturn(p)
+		}
+	}
+}
+
+func (s *storm) quit(victims ...*Peer) {
+	for _, p := range victims {
+		if s.spare(p) {
+			s.tracef("%s quits", p.Name)
+			p.Match.Leave()
+			s.maybeReturn(p)
+		}
+	}
+}
+
+func (s *storm) maybeReturn(p *Peer) {
+	if s.random.IntN(3) > 0 {
+		s.later(s.outage(), func() {
+			if !p.Running() {
+				p.Restart()
+			}
+		})
+	}
+}
+
+func (s *storm) crashHost() {
+	if leader := s.Host(); leader != nil {
+		s.crash(leader)
+	}
+}
+
+func (s *storm) crashDuringJoin() {
+	s.addPeer()
+	c := s.network.Conditions
+	s.later(s.upTo(30*(c.Delay+c.Jitter)), s.crashHost)
+}
+
+// crashDuringTakeover kills the host, and then whoever next claims an epoch, at some
+// point between the claim and its first entries.
+func (s *storm) crashDuringTakeover() {
+	leader := s.Host()
+	if leader == nil {
+		return
+	}
+	counter := leader.replica().Epoch().Counter
+	s.crash(leader)
+	var lieInWait func()
+	lieInWait = func() {
+		for _, p := range s.Peers() {
+			if epoch := p.replica().Epoch(); epoch.Counter > counter && epoch.Host == p.ID() {
+				s.later(s.upTo(5*s.network.Conditions.Delay+time.Millisecond), func() { s.crash(p) })
+				return
+			}
+		}
+		s.later(pollEvery, lieInWait)
+	}
+	lieInWait()
+}
+
+// cutSome leaves a partial mesh, with some links cut one way and some both.
+func (s *storm) cutSome(peers []*Peer) {
+	for range len(peers) {
+		from, to, outage := pick(s, peers), pick(s, peers), s.outage()
+		s.later(outage, s.Cut(from, to))
+		if s.random.IntN(2) == 0 {
+			s.later(outage, s.Cut(to, from))
+		}
+	}
+}
+
+func (s *storm) ban(p *Peer) {
+	if founder := s.peers[0]; founder.Joined() && p != founder {
+		s.tracef("%s bans %s", founder.Name, p.Name)
+		_, _ = founder.Match.Ban(p.ID()) // it may be leaving, or busy
+		s.maybeReturn(p)
+	}
+}

@@ -1,0 +1,103 @@
+package engine
+
+import "github.com/peerfray/peerfray/msgs"
+
+// Event is something that [Match.Poll] reports: [Ready], [Joined], [Left],
+// [HostChanged], [Confirmed], [Refused], [Received], [CaughtUp], [Reset] or [Closed]. A
+// game may ignore any of them.
+type Event interface{ event() }
+
+// Ready is the first event of a peer that has joined. A [Joined] follows for each
+// player in the match, this one included.
+type Ready struct{}
+
+// Joined reports a player who has taken a seat, or come back to one.
+type Joined struct{ Player Player }
+
+// Left reports a player who is off the roster. It can be this player, after a long
+// pause or a lost fork; the engine then seats it again by itself.
+type Left struct {
+	Player Player
+	// Reason is "quit", "timeout", "kicked" or "rejoining".
+	Reason string
+}
+
+// HostChanged comes before the first entry of a new epoch.
+type HostChanged struct {
+	Host  PlayerID
+	Epoch uint64
+	// Forked says that this side plays on without a majority. If the others are
+	// alive, one side will get a [Reset] when they meet.
+	Forked bool
+}
+
+// Confirmed reports an entry of the log, which has just been applied. Every peer
+// sees the same ones in the same order.
+type Confirmed struct {
+	Index uint64
+	Hash  Hash // of this entry and all before it
+	// Kind is the name of an action, or one of the engine's own: "view", "join",
+	// "leave", "check", "tick", "kick", "ban", "unban", "promote", "demote", and
+	// "refused" for a request that had no effect.
+	Kind string
+	// Player sent the request, or joined or left. For other entries it is the host.
+	Player PlayerID
+	// Action holds an action's parameters, as the type that it was defined with.
+	Action any
+	// Request is not zero if the entry grants a request of this peer's.
+	Request Request
+}
+
+// Refused ends a request of this peer's that had no effect, or, with
+// [ErrOutcomeLost], one whose effect is not known.
+type Refused struct {
+	Request Request
+	Kind    string
+	Action  any
+	Err     *Refusal
+}
+
+// Received delivers a message from another player.
+type Received struct {
+	From PlayerID
+	Kind string // the message's name
+	// Value has the type that the message was defined with.
+	Value any
+}
+
+// CaughtUp says that the states jumped ahead to Index, because this peer or its game
+// fell too far behind to be told of every entry. Nothing was undone.
+type CaughtUp struct{ Index uint64 }
+
+// Reset says that the states were replaced, and that entries seen here may have been
+// undone. Rebuild whatever was derived from them.
+type Reset struct {
+	Index uint64
+	// Desync is true if this peer's state had come to differ from the others', and
+	// false if its side lost a fork.
+	Desync bool
+}
+
+// Closed is the last event.
+type Closed struct {
+	// Err is nil if this peer left by choice.
+	Err error
+}
+
+// Request identifies one submission by this peer. Each ends in exactly one
+// [Confirmed] or [Refused], and those that apply do so in the order of submission.
+type Request uint64
+
+// Hash is a digest of a log or a state.
+type Hash = msgs.Hash
+
+func (Ready) event()       {}
+func (Joined) event()      {}
+func (Left) event()        {}
+func (HostChanged) event() {}
+func (Confirmed) event()   {}
+func (Refused) event()     {}
+func (Received) event()    {}
+func (CaughtUp) event()    {}
+func (Reset) event()       {}
+func (Closed) event()      {}

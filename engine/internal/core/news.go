@@ -1,0 +1,110 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// When a game leaves this much of the log unpolled, the entries are dropped and its
+// next poll starts from a snapshot.
+const (
+	MaxUnpolledEntries = 16384
+	maxUnpolledBytes   = 3 * msgs.MaxSnapshot
+)
+
+// News is one thing for the game to learn. It sets Entry, Snapshot, Message or Ended.
+type News struct {
+	Entry  *msgs.Entry
+	Digest msgs.Hash // of the state after Entry, if that is a check
+
+	Snapshot *Snapshot
+	Message  *Message
+
+	Ended bool
+	Err   error
+}
+
+// Snapshot replaces the game's copy of the ledger.
+type Snapshot struct {
+	State []byte
+	Cause host.Cause
+	// Closed is the number up to which this peer's requests will get no entry.
+	Closed uint64
+}
+
+// Message is one of the game's messages, decoded.
+type Message struct {
+	From  msgs.PlayerID
+	Kind  int
+	Value any
+}
+
+// news is the queue from the protocol to the game.
+type news struct {
+	queue   []News
+	entries int
+	bytes   int
+
+	// skipped says that entries were dropped, and cause is the gravest reason since.
+	skipped bool
+	cause   host.Cause
+}
+
+func (n *news) push(item News) {
+	n.queue = append(n.queue, item)
+	switch {
+	case item.Snapshot != nil:
+		n.bytes += len(item.Snapshot.State)
+	case item.Entry != nil && item.Entry.Request != nil:
+		n.bytes += len(item.Entry.Request.Wish.Body)
+	case item.Entry == nil:
+		return
+	}
+	if n.entries++; n.entries > MaxUnpolledEntries || n.bytes > maxUnpolledBytes {
+		n.skip(host.CaughtUp)
+	}
+}
+
+// skip drops everything that a snapshot will make up for.
+func (n *news) skip(cause host.Cause) {
+	n.skipped, n.cause, n.entries, n.bytes = true, max(n.cause, cause), 0, 0
+	n.queue = slices.DeleteFunc(n.queue, func(item News) bool {
+		if item.Snapshot != nil {
+			n.cause = max(n.cause, item.Snapshot.Cause)
+		}
+		return item.Entry != nil || item.Snapshot != nil
+	})
+}
+
+func (p *Peer) snapshotNews(cause host.Cause) News {
+	state, err := p.replica.Ledger().Snapshot()
+	if err != nil {
+		p.Fail(err)
+		return News{}
+	}
+	return News{Snapshot: &Snapshot{State: state, Cause: cause, Closed: p.replica.Closed()}}
+}
+
+// TakeNews returns everything that has happened since it was last called.
+func (p *Peer) TakeNews() []News {
+	if n := &p.news; n.skipped {
+		n.skip(n.cause)
+		n.queue = slices.Insert(n.queue, 0, p.snapshotNews(n.cause))
+	}
+	queue := p.news.queue
+	p.news = news{}
+	for _, player := range p.players {
+		if len(player.held) == 0 {
+			player.unpolled = quota{}
+		}
+	}
+	return queue
+}
+
+// Resync makes the next news a snapshot, for a game whose copy has gone wrong.
+func (p *Peer) Resync() { p.news.skip(host.Repaired) }
+
+// Unpolled is the number of entries that await the game.
+func (p *Peer) Unpolled() int { return p.news.entries }

@@ -1,0 +1,138 @@
+package core
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/peerfray/peerfray/engine/internal/mesh"
+	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// meshOwner is a peer as its mesh sees it.
+type meshOwner Peer
+
+func (o *meshOwner) Refuses(player msgs.PlayerID, newcomer bool) *msgs.Refusal {
+	roster := &o.replica.Ledger().Roster
+	if newcomer && o.ready {
+		return roster.Refuses(player)
+	}
+	return roster.Barred(player)
+}
+
+func (o *meshOwner) Roster() []msgs.Contact {
+	var contacts []msgs.Contact
+	for m := range o.replica.Ledger().Roster.Present {
+		contacts = append(contacts, m.Contact)
+	}
+	return contacts
+}
+
+func (o *meshOwner) Beat() msgs.Beat { return o.replica.Beat() }
+
+func (o *meshOwner) Admitted(roster []msgs.Contact) {
+	o.mesh.Want(slices.DeleteFunc(roster, func(c msgs.Contact) bool { return c.Player == o.contact.Player }))
+}
+
+// Dismissed believes the host, or a member when there is nobody else to play with.
+// Any other peer could be trying to talk this one out of the match.
+func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
+	p := (*Peer)(o)
+	if from == nil || !p.ready {
+		p.Fail(reason)
+		return
+	}
+	player := from.Contact().Player
+	if player == p.replica.Epoch().Host || p.replica.Ledger().Roster.Find(player) != nil && !p.hearsAnyone(from) {
+		p.Fail(reason)
+	}
+}
+
+func (o *meshOwner) Met(s *mesh.Session) {
+	contact := s.Contact()
+	if known := o.players[contact.Player]; known == nil || known.contact != contact {
+		o.players[contact.Player] = (*Peer)(o).newPlayer(contact)
+	}
+	o.replica.Meet(contact, s)
+}
+
+func (o *meshOwner) Forgot(s *mesh.Session) {
+	delete(o.players, s.Contact().Player)
+	o.replica.Forget(s.Contact().Player)
+	o.revision = 0 // a member needs a session even if it has just been expelled
+}
+
+func (o *meshOwner) ReceivedBeat(s *mesh.Session, beat msgs.Beat) {
+	o.replica.ReceiveBeat(s.Contact().Player, beat)
+}
+
+func (o *meshOwner) ReceivedValue(s *mesh.Session, stream int, body []byte) {
+	if err := (*Peer)(o).receiveValue(s.Contact().Player, stream, body); err != nil {
+		s.Drop(mesh.DropMalformed, err)
+	}
+}
+
+func (o *meshOwner) Received(s *mesh.Session, message msgs.Message) {
+	p, from := (*Peer)(o), s.Contact().Player
+	var err error
+	switch m := message.(type) {
+	case *msgs.Post:
+		err = p.receiveMessage(from, m, true)
+	case *msgs.Flash:
+		err = p.receiveMessage(from, (*msgs.Post)(m), false)
+	default:
+		err = p.replica.Receive(from, message)
+	}
+	switch {
+	case err == nil:
+	case errors.Is(err, host.ErrNotEntitled):
+		s.Drop(mesh.DropUnentitled, err)
+	case errors.Is(err, errUnpolled):
+		s.Drop(mesh.DropOverflow, err)
+	case errors.Is(err, msgs.ErrBusy):
+		s.Drop(mesh.DropFlood, err)
+	default:
+		s.Drop(mesh.DropMalformed, err)
+	}
+}
+
+// replicaListener is a peer as its replica sees it.
+type replicaListener Peer
+
+func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
+	ledger := l.replica.Ledger()
+	return l.machine.Admit(rules.Admission{
+		Moment: rules.Moment{Time: l.replica.MatchTime(l.now.Real), Seed: ledger.Mark.Hash, Roster: &ledger.Roster, Member: sender},
+		Value:  (*Peer)(l).value,
+	}, wish)
+}
+
+func (l *replicaListener) Ready() {
+	l.ready = true
+	l.news.push((*Peer)(l).snapshotNews(host.CaughtUp))
+	(*Peer)(l).releaseMessages()
+}
+
+func (l *replicaListener) Applied(e *msgs.Entry, digest msgs.Hash) {
+	if l.watcher != nil {
+		l.watcher.Applied(l.replica.Ledger(), e)
+	}
+	if !l.ready {
+		return
+	}
+	l.news.push(News{Entry: e, Digest: digest})
+	if e.Join != nil || e.View != nil {
+		(*Peer)(l).releaseMessages()
+	}
+}
+
+func (l *replicaListener) Restored(cause host.Cause) {
+	if l.watcher != nil {
+		l.watcher.Restored(l.replica.Ledger(), cause)
+	}
+	if l.ready {
+		l.news.push((*Peer)(l).snapshotNews(cause))
+		(*Peer)(l).releaseMessages()
+	}
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/peerfray/peerfray/engine/internal/rules"
+)
+
+// State is data that every peer holds the same copy of. Only its hooks and actions
+// change it.
+//
+// They run on every peer, and twice on each (once for the protocol and once for the
+// game), so they must be deterministic and touch nothing but the state: no clock, no
+// randomness but [Context.Rand], no dependence on the order of a map. A state holds no
+// floats, which platforms round differently.
+type State[S any] struct {
+	game  *Game
+	index int
+}
+
+// Hooks are the changes to a state that no player asks for. Any may be nil.
+type Hooks[S any] struct {
+	// New returns the state as a match starts with it. The default is the zero value.
+	New func() S
+
+	// Joined runs when a player takes a seat or comes back to one.
+	Joined func(*S, Context)
+	// Left runs once each time a player leaves the roster, for whatever reason.
+	Left func(*S, Context)
+	// Released runs when a seat stops waiting for its player: forget the score here.
+	Released func(*S, Context)
+
+	// Deadline returns the match time at which Tick should next run, if any.
+	Deadline func(*S) (time.Duration, bool)
+	// Tick runs at the first entry at or after the deadline. The host logs one if no
+	// other comes.
+	Tick func(*S, Context)
+}
+
+// Context is all that a hook or an action may know besides its state.
+type Context struct {
+	// Player sent the action, or is the one that the hook is about. It is zero in Tick.
+	Player Player
+	// Time is the match time of the entry.
+	Time time.Duration
+
+	moment rules.Moment
+}
+
+func contextOf(at rules.Moment) Context { return Context{playerOf(at.Member), at.Time, at} }
+
+// Rand returns a new generator that gives the same numbers on every peer, and other
+// numbers for every entry.
+func (c Context) Rand() *rand.Rand {
+	seed := c.moment.Seed
+	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(seed[:8]), binary.BigEndian.Uint64(seed[8:])))
+}
+
+// Players returns the players who are present at this entry, in order of seat.
+func (c Context) Players() []Player { return playersOf(c.moment.Roster) }
+
+// NewState defines a state. All of a game's states together take at most 16 MiB.
+func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
+	g := game.rules()
+	shape := define[S](game, "state", name, g.States, maxDefinitions, func(d rules.State) string { return d.Name })
+	if shape != nil && shape.HasFloat() {
+		game.mistake("state", name, errors.New("a state may hold no floats, which platforms round differently; use scaled integers"))
+	}
+	if (hooks.Deadline == nil) != (hooks.Tick == nil) {
+		game.mistake("state", name, errors.New("the Deadline and Tick hooks go together"))
+	}
+	definition := rules.State{
+		Name: name, Shape: shape,
+		New: func() any {
+			if hooks.New == nil {
+				return new(S)
+			}
+			return new(hooks.New())
+		},
+		Joined: eraseHook(hooks.Joined), Left: eraseHook(hooks.Left),
+		Released: eraseHook(hooks.Released), Tick: eraseHook(hooks.Tick),
+	}
+	if hooks.Deadline != nil {
+		definition.Deadline = func(state any) (time.Duration, bool) { return hooks.Deadline(state.(*S)) }
+	}
+	g.States = append(g.States, definition)
+	return &State[S]{game, len(g.States) - 1}
+}
+
+func eraseHook[S any](hook func(*S, Context)) func(any, rules.Moment) {
+	if hook == nil {
+		return nil
+	}
+	return func(state any, at rules.Moment) { hook(state.(*S), contextOf(at)) }
+}
+
+// Get returns the state as of the last event polled, or nil if the match is another
+// game's. The pointer is good until the next poll. Do not write through it: the
+// engine would notice, and undo it with a [Reset].
+func (s *State[S]) Get(m *Match) *S {
+	if s.game.rules() != m.game {
+		return nil
+	}
+	return m.seen().machine.States[s.index].(*S)
+}

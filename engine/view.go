@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/peerfray/peerfray/engine/internal/core"
+	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// maxUnpolledRequests bounds the requests whose results the game has yet to see.
+const maxUnpolledRequests = core.MaxUnpolledEntries
+
+// view is the game's own copy of the ledger. It applies the same entries as the
+// protocol's copy, but only inside Poll: so the game reads it without a lock, and
+// cannot harm the match by writing to it.
+type view struct {
+	game    *rules.Game
+	self    msgs.Contact
+	machine *rules.Machine
+	ledger  host.Ledger
+
+	news   []core.News
+	events []Event
+	open   []Refused // this peer's requests, as they would be reported if they failed
+
+	ready bool
+	// spoiled says that this copy differs from the protocol's, and awaits a snapshot.
+	spoiled bool
+}
+
+func (v *view) init(peer *core.Peer) {
+	v.game, v.self = peer.Game(), peer.Contact()
+	v.machine = rules.NewMachine(v.game, peer.Log())
+	v.ledger.Machine = v.machine
+}
+
+// fetch takes more news only once the last is used up, so that the peer's limits
+// hold for a game that stops half way.
+func (v *view) fetch(peer *core.Peer) {
+	if len(v.news) > 0 {
+		return
+	}
+	if v.spoiled {
+		peer.Resync()
+	}
+	v.news = peer.TakeNews()
+}
+
+func (v *view) next() (Event, bool) {
+	for len(v.events) == 0 {
+		if !v.digestNews() {
+			return nil, false
+		}
+	}
+	event := v.events[0]
+	v.events = v.events[1:]
+	return event, true
+}
+
+func (v *view) emit(event Event) { v.events = append(v.events, event) }
+
+// digestNews turns one piece of news into events, and reports whether there was one.
+func (v *view) digestNews() bool {
+	if len(v.news) == 0 {
+		return false
+	}
+	item := v.news[0]
+	v.news[0], v.news = core.News{}, v.news[1:]
+	switch {
+	case item.Entry != nil && !v.spoiled:
+		v.apply(item.Entry)
+		v.spoiled = item.Entry.Check != nil && v.ledger.Digest() != item.Digest
+	case item.Snapshot != nil:
+		v.restore(item.Snapshot)
+	case item.Message != nil:
+		m := item.Message
+		v.emit(Received{From: m.From, Kind: v.game.Messages[m.Kind].Name, Value: pointee(m.Value)})
+	case item.Ended:
+		v.loseRequests(^uint64(0))
+		v.emit(Closed{item.Err})
+	}
+	return true
+}
+
+func pointee(pointer any) any {
+	if pointer == nil {
+		return nil
+	}
+	return reflect.ValueOf(pointer).Elem().Interface()
+}
+
+func (v *view) apply(e *msgs.Entry) {
+	outcome := v.ledger.Apply(e)
+	confirmed := Confirmed{Index: e.Index, Hash: e.Hash, Kind: "tick", Player: e.Epoch.Host}
+	var refused *Refused
+	switch {
+	case e.View != nil:
+		confirmed.Kind = "view"
+		v.emit(HostChanged{Host: e.Epoch.Host, Epoch: e.Epoch.Counter, Forked: e.View.Forked})
+	case e.Join != nil:
+		confirmed.Kind, confirmed.Player = "join", e.Join.Contact.Player
+	case e.Leave != nil:
+		confirmed.Kind, confirmed.Player = "leave", e.Leave.Player
+	case e.Check != nil:
+		confirmed.Kind = "check"
+	case e.Request != nil:
+		refused = v.describeRequest(&confirmed, e.Request, &outcome)
+	}
+	v.emit(confirmed)
+	if refused != nil {
+		v.emit(*refused)
+	}
+	for _, m := range outcome.Left {
+		v.emit(Left{playerOf(&m), m.Reason.String()})
+	}
+	for _, m := range outcome.Joined {
+		v.emit(Joined{playerOf(&m)})
+	}
+}
+
+// engineKinds are the values of Confirmed.Kind that no action may take.
+var engineKinds = []string{"view", "join", "leave", "check", "tick", "refused", "kick", "ban", "unban", "promote", "demote"}
+
+// describeRequest fills in the event for a request's entry. It returns the refusal
+// if the request was this peer's own and failed.
+func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outcome *host.Outcome) *Refused {
+	confirmed.Player = request.Player
+	switch wish := request.Wish; {
+	case outcome.Refusal != nil:
+		confirmed.Kind = "refused"
+	case wish.Moderation != nil:
+		confirmed.Kind = wish.Moderation.Verb.String()
+	default:
+		confirmed.Kind, confirmed.Action = v.game.Actions[wish.Action].Name, pointee(outcome.Action)
+	}
+	if request.Player != v.self.Player || request.Incarnation != v.self.Incarnation {
+		return nil
+	}
+	v.loseRequests(request.Number - 1)
+	if len(v.open) == 0 || v.open[0].Request != Request(request.Number) {
+		return nil // it has already been reported as lost
+	}
+	own := v.open[0]
+	v.open = v.open[1:]
+	if own.Err = outcome.Refusal; own.Err != nil {
+		return &own
+	}
+	confirmed.Request = own.Request
+	return nil
+}
+
+func (v *view) loseRequests(upTo uint64) {
+	for len(v.open) > 0 && uint64(v.open[0].Request) <= upTo {
+		lost := v.open[0]
+		lost.Err, v.open = msgs.ErrOutcomeLost, v.open[1:]
+		v.emit(lost)
+	}
+}
+
+func (v *view) restore(snapshot *core.Snapshot) {
+	before := v.ledger
+	image, err := host.ReadImage(snapshot.State)
+	if err == nil {
+		err = v.ledger.Restore(image)
+	}
+	if err != nil {
+		// Only a type whose own Unmarshal rejects its own Marshal can get here.
+		v.spoiled = true
+		return
+	}
+	switch index := v.ledger.Mark.Index; {
+	case !v.ready:
+		v.emit(Ready{})
+	case snapshot.Cause == host.CaughtUp && !v.spoiled:
+		v.emit(CaughtUp{index})
+	default:
+		v.emit(Reset{Index: index, Desync: snapshot.Cause != host.Healed})
+	}
+	if epoch := v.ledger.Epoch; v.ready && epoch != before.Epoch {
+		v.emit(HostChanged{Host: epoch.Host, Epoch: epoch.Counter})
+	}
+	v.ready, v.spoiled = true, false
+	v.reportDifference(&before.Roster, &v.ledger.Roster)
+	v.loseRequests(snapshot.Closed)
+}
+
+// reportDifference emits the joins and leaves that a snapshot skipped.
+func (v *view) reportDifference(before, after *host.Roster) {
+	same := func(m *host.Member, in *host.Roster) bool {
+		return slices.ContainsFunc(in.Members, func(other host.Member) bool {
+			return other.Present && other.Contact == m.Contact && other.Seat == m.Seat
+		})
+	}
+	for m := range before.Present {
+		if same(m, after) {
+			continue
+		}
+		reason := msgs.LeftTimeout
+		if now := after.Find(m.Contact.Player); now != nil && now.Present {
+			reason = msgs.LeftRejoining
+		} else if now != nil {
+			reason = now.Reason
+		}
+		v.emit(Left{playerOf(m), reason.String()})
+	}
+	for m := range after.Present {
+		if !same(m, before) {
+			v.emit(Joined{playerOf(m)})
+		}
+	}
+}
