@@ -127,7 +127,8 @@ func nameOf[T ~uint8](value T, names ...string) string {
 type Settings struct {
 	Name       string
 	MaxPlayers int
-	Rate       int // stream updates a second
+	Rate       int    // stream updates a second
+	Tracker    string // where every host lists the match, if anywhere
 }
 
 // Mark is a place in a log.

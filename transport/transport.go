@@ -50,7 +50,7 @@ type Network interface {
 }
 
 // Event is something that happened on a network. A link's first event is
-// [Opened]; after [Closed] it has no more.
+// [Opened]; anything after its [Closed] is to be ignored.
 type Event struct {
 	Kind    EventKind
 	Link    Link    // for all but Signalling

@@ -1,0 +1,50 @@
+package online
+
+import (
+	"net/netip"
+	"syscall/js"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// door is always nil: a browser cannot listen.
+type door struct{}
+
+func openDoor(Options) (*door, error) { return nil, nil }
+
+func (*door) link() string             { return "" }
+func (*door) localLink() string        { return "" }
+func (*door) address() netip.Addr      { return netip.Addr{} }
+func (*door) serve(msgs.Code, Options) {}
+func (*door) close()                   {}
+
+// watchPage makes the peer away while its tab is hidden, and has it say goodbye when the
+// tab closes. Go runs every goroutine that a handler wakes before it returns to the
+// browser, so the goodbye is sent although no timer will fire again.
+func watchPage(d *driver) (stop func()) {
+	window := js.Global()
+	document := window.Get("document")
+	if document.IsUndefined() {
+		return func() {} // a worker is never hidden
+	}
+	setAway := func() { d.match.SetAway(document.Get("hidden").Bool()) }
+	setAway()
+	stopVisibility := on(document, "visibilitychange", setAway)
+	stopClosing := on(window, "pagehide", d.match.Leave)
+	return func() {
+		stopVisibility()
+		stopClosing()
+	}
+}
+
+func on(target js.Value, event string, do func()) (stop func()) {
+	handler := js.FuncOf(func(js.Value, []js.Value) any {
+		go do()
+		return nil
+	})
+	target.Call("addEventListener", event, handler)
+	return func() {
+		target.Call("removeEventListener", event, handler)
+		handler.Release()
+	}
+}

@@ -1,0 +1,137 @@
+//go:build !js
+
+package online
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/peerfray/peerfray/host/tracker"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+const (
+	// portsTried leaves room for a whole match on one machine, twice.
+	portsTried   = 2 * msgs.MaxPlayers
+	inheritEvery = 200 * time.Millisecond
+	headerTime   = 10 * time.Second
+	idleTime     = time.Minute
+)
+
+// door is a native peer's HTTP server.
+type door struct {
+	listener net.Listener
+	bound    netip.AddrPort
+	public   string
+
+	server  *http.Server
+	tracker *tracker.Tracker
+	closing chan struct{}
+	serving sync.WaitGroup
+}
+
+func openDoor(options Options) (*door, error) {
+	listener, err := listen(options.Listen)
+	if err != nil {
+		return nil, err
+	}
+	d := &door{listener: listener, bound: listener.Addr().(*net.TCPAddr).AddrPort(), closing: make(chan struct{})}
+	d.public = d.linkAt(lanAddress())
+	return d, nil
+}
+
+func listen(address string) (net.Listener, error) {
+	if address != "" {
+		listener, err := net.Listen("tcp", address)
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return nil, fmt.Errorf("cannot listen on %s: %w; choose another port, or 0 for any", address, syscall.EADDRINUSE)
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
+		}
+		return listener, nil
+	}
+	for port := DefaultPort; port < DefaultPort+portsTried; port++ {
+		if listener, err := net.Listen("tcp", fmt.Sprintf(":%d", port)); err == nil {
+			return listener, nil
+		}
+	}
+	return listen(":0")
+}
+
+var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
+// lanAddress is the address that other machines most likely reach this one at. Systems
+// list their own interfaces before those of containers and tunnels.
+func lanAddress() netip.Addr {
+	interfaces, _ := net.Interfaces() // none leaves loopback
+	for _, i := range interfaces {
+		addresses, _ := i.Addrs()
+		for _, address := range addresses {
+			prefix, err := netip.ParsePrefix(address.String())
+			if err == nil && i.Flags&net.FlagRunning != 0 && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
+				return prefix.Addr()
+			}
+		}
+	}
+	return loopback
+}
+
+// linkAt returns the door's URL, at the given address if it listens on all.
+func (d *door) linkAt(address netip.Addr) string {
+	if !d.bound.Addr().IsUnspecified() {
+		address = d.bound.Addr().Unmap()
+	}
+	return "http://" + netip.AddrPortFrom(address, d.bound.Port()).String()
+}
+
+func (d *door) link() string        { return d.public }
+func (d *door) localLink() string   { return d.linkAt(loopback) }
+func (d *door) address() netip.Addr { return d.bound.Addr() }
+
+func (d *door) serve(code msgs.Code, options Options) {
+	d.tracker = tracker.New(tracker.Options{Only: code})
+	if options.Page != nil {
+		d.tracker.Mount(options.Page)
+	}
+	d.server = &http.Server{Handler: d.tracker, ReadHeaderTimeout: headerTime, IdleTimeout: idleTime}
+	d.serving.Go(func() { _ = d.server.Serve(d.listener) }) // it ends when the door closes
+	if options.Inherit != "" {
+		d.serving.Go(func() { d.inherit(options.Inherit) })
+	}
+}
+
+func (d *door) inherit(address string) {
+	for {
+		select {
+		case <-time.After(inheritEvery):
+		case <-d.closing:
+			return
+		}
+		if listener, err := net.Listen("tcp", address); err == nil {
+			_ = d.server.Serve(listener) // it ends when the door closes
+			return
+		}
+	}
+}
+
+func (d *door) close() {
+	if d == nil {
+		return
+	}
+	close(d.closing)
+	if d.server != nil {
+		_ = d.server.Close()
+		d.tracker.Close()
+	}
+	_ = d.listener.Close() // Serve may have done so already
+	d.serving.Wait()
+}
+
+// watchPage has no page to watch.
+func watchPage(*driver) (stop func()) { return func() {} }

@@ -1,0 +1,137 @@
+// Package online hosts, joins and lists matches over real networks.
+//
+// A native peer opens a door: a small HTTP server with a tracker for its own match and,
+// if the game has one, its page. Any member's door leads in, so a match on a LAN needs
+// no server and outlives the peer that started it. Across the internet, peers meet at a
+// shared tracker. There is no default tracker, STUN or TURN server.
+//
+// The API is the same in a browser, with these differences:
+//   - There is no door, so Listen, Inherit and Page are ignored and hosting needs a Tracker.
+//   - Lag and Loss are ignored.
+//   - The peer is away while its tab is hidden, and says goodbye when the tab closes.
+//   - An event handler must not block. Call [Connect] there, or the others from a goroutine.
+package online
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport/signal"
+)
+
+// Options configure a peer. The zero value plays on the LAN as a new player.
+type Options struct {
+	// Name is the player's name. The roster numbers one that is taken.
+	Name string
+	// Identity is the player's key. With the same one, a player who comes back within two
+	// minutes gets the same seat. The default is a new one.
+	Identity *engine.Identity
+	// Password sets the match's password, or proves it. It never leaves the peer.
+	Password string
+
+	// Tracker is a shared tracker, as http://host:port. A match remembers its founder's,
+	// and stays listed there whoever hosts.
+	Tracker string
+	// ICEServers help peers behind routers reach each other. They are URLs such as
+	// stun:host:3478 and turn:user:password@host:3478.
+	ICEServers []string
+
+	// Listen is the door's address; port 0 picks one. The default is every interface, on
+	// DefaultPort or the next free one. WebRTC uses the same IP address, so a loopback
+	// one keeps all traffic on this machine.
+	Listen string
+	// Inherit is another address on this machine, at which the door opens too as soon as
+	// it is free. It keeps a link working after the program that printed it has died.
+	Inherit string
+	// Page is served at the door, at every path that is not the tracker's.
+	Page http.Handler
+
+	// Match holds the founder's choices. Only [Host] reads it.
+	Match Settings
+	// Level is shown in lists while this peer hosts.
+	Level string
+
+	// Lag and Loss delay and drop outgoing packets, for trying a game on a bad network.
+	// Loss is a share, from 0 to 1.
+	Lag  time.Duration
+	Loss float64
+
+	// Log gets warnings, and at debug level the reason for every dropped packet.
+	Log *slog.Logger
+}
+
+// Settings are the choices that last for a whole match.
+type Settings struct {
+	// Name is shown in lists. The default is the founder's name.
+	Name string
+	// MaxPlayers is 2 to 16, and 16 by default.
+	MaxPlayers int
+	// Rate is the stream updates a second: 1 to 100, and 30 by default.
+	Rate int
+}
+
+// DefaultPort is the first port at which a door tries to open.
+const DefaultPort = 7470
+
+// Host starts a match with this peer as its founder, and returns once others can join.
+// The context bounds only the call; the match lasts until it is closed.
+func Host(ctx context.Context, game *engine.Game, options Options) (*engine.Match, error) {
+	d, err := start(game, nil, options)
+	if err != nil {
+		return nil, err
+	}
+	return d.await(ctx)
+}
+
+// Join joins a match, and returns once this player has a seat. The context bounds only
+// the call.
+//
+// The invite is a link from [engine.Match.Invite], a code (which needs Options.Tracker),
+// or the host:port of a member's door. Errors match those of package engine, such as
+// [engine.ErrFull], under [errors.Is].
+func Join(ctx context.Context, game *engine.Game, invite string, options Options) (*engine.Match, error) {
+	target, err := resolveInvite(ctx, invite, options.Tracker)
+	if err != nil {
+		return nil, err
+	}
+	d, err := start(game, target, options)
+	if err != nil {
+		return nil, err
+	}
+	return d.await(ctx)
+}
+
+// Connect is [Join] without the wait: the match's first event is [engine.Ready], or
+// [engine.Closed] with the reason. The invite must hold a code.
+func Connect(game *engine.Game, invite string, options Options) (*engine.Match, error) {
+	target, err := parseInvite(invite, options.Tracker)
+	if err != nil {
+		return nil, err
+	}
+	if target.code == "" {
+		return nil, msgs.ErrUnknownCode.Because("the invite holds none")
+	}
+	d, err := start(game, target, options)
+	if err != nil {
+		return nil, err
+	}
+	return d.match, nil
+}
+
+// Listing is what a tracker says of a match.
+type Listing = signal.Listing
+
+// List returns the matches on a tracker, or the one behind a door.
+func List(ctx context.Context, tracker string) ([]Listing, error) {
+	tracker, err := signal.ParseTracker(tracker)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTime)
+	defer cancel()
+	return signal.List(ctx, tracker)
+}

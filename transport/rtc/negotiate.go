@@ -1,0 +1,199 @@
+package rtc
+
+import (
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/transport"
+)
+
+const (
+	// answerTime is how long an offer waits for its answer, and connectTime how long an
+	// attempt may take in all. At 20% loss a fresh attempt beats an older one's backoff.
+	answerTime  = 3 * time.Second
+	connectTime = 8 * time.Second
+	// freshLink is how long after a link opens a knock is taken to predate it.
+	freshLink = 2 * time.Second
+
+	maxAttempts = 64
+	// maxRemembered is how many knocks and offers are recognised if they come again.
+	maxRemembered = 256
+	// maxEarly bounds the candidates that are kept for offers yet to come.
+	maxEarly = 128
+	// maxCandidates bounds the addresses that one peer can have this one probe.
+	maxCandidates = 64
+)
+
+// signal is one piece of signalling.
+//
+// The dialler only knocks, and the other end offers. So dialling a dead peer, which a
+// match does for minutes, costs no PeerConnection. If both knock and both offer, the
+// offer from the lower address stands.
+type signal struct {
+	Kind signalKind `json:"kind"`
+	ID   uint64     `json:"id"` // of the knock, or of the offer that this belongs to
+	Body string     `json:"body,omitempty"`
+}
+
+type signalKind string
+
+const (
+	knockSignal     signalKind = "knock"
+	offerSignal     signalKind = "offer"
+	answerSignal    signalKind = "answer"
+	candidateSignal signalKind = "candidate"
+)
+
+type negotiations struct {
+	links      []*link // attempts, and links that opened lately
+	remembered []uint64
+	early      []earlyCandidate
+}
+
+type earlyCandidate struct {
+	from transport.Address
+	signal
+}
+
+func (n *Network) send(to transport.Address, s signal) {
+	data, _ := json.Marshal(s) // a struct of strings and numbers always encodes
+	n.emit(transport.Event{Kind: transport.Signalling, To: to, Data: data})
+}
+
+// attempt returns the link to a peer that is being negotiated, or nil.
+func (n *Network) attempt(with transport.Address) *link {
+	for _, l := range n.links {
+		if l.remote == with && !l.isOpen() && !l.isClosed() {
+			return l
+		}
+	}
+	return nil
+}
+
+func (n *Network) sweep() {
+	n.links = slices.DeleteFunc(n.links, func(l *link) bool {
+		if l.isOpen() {
+			return time.Since(l.openedAt) > freshLink
+		}
+		if age := time.Since(l.startedAt); age > connectTime || !l.described && age > answerTime {
+			n.log.Debug("no link", "peer", l.remote, "answered", l.described)
+			l.Close()
+		}
+		return l.isClosed()
+	})
+}
+
+func (n *Network) knock(to transport.Address) {
+	if n.attempt(to) == nil {
+		n.send(to, signal{Kind: knockSignal, ID: rand.Uint64()})
+	}
+}
+
+// firstSight reports whether an id is new. Signalling takes every route that there is.
+func (n *Network) firstSight(id uint64) bool {
+	if slices.Contains(n.remembered, id) {
+		return false
+	}
+	n.remembered = appendRecent(n.remembered, id, maxRemembered)
+	return true
+}
+
+func appendRecent[T any](list []T, item T, limit int) []T {
+	if len(list) == limit {
+		list = slices.Delete(list, 0, 1)
+	}
+	return append(list, item)
+}
+
+func (n *Network) onSignal(from transport.Address, data []byte) error {
+	var s signal
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	current := n.attempt(from)
+	switch s.Kind {
+	case knockSignal:
+		if n.firstSight(s.ID) && current == nil && !n.freshlyLinked(from) {
+			return n.offer(from)
+		}
+	case offerSignal:
+		if n.firstSight(s.ID) && (current == nil || current.described || from < n.address) {
+			return n.answer(from, s, current)
+		}
+	case answerSignal:
+		if current != nil && current.id == s.ID && !current.described {
+			return n.describe(current, description{Type: sdpAnswer, SDP: s.Body})
+		}
+	case candidateSignal:
+		if current != nil && current.id == s.ID && current.described {
+			return current.addCandidate(s.Body)
+		}
+		n.early = appendRecent(n.early, earlyCandidate{from, s}, maxEarly)
+	default:
+		return errors.New("unknown kind of signal")
+	}
+	return nil
+}
+
+func (n *Network) freshlyLinked(with transport.Address) bool {
+	return slices.ContainsFunc(n.links, func(l *link) bool { return l.remote == with && l.isOpen() && !l.isClosed() })
+}
+
+func (n *Network) offer(to transport.Address) error {
+	l, err := n.newLink(to, rand.Uint64())
+	if err != nil {
+		return err
+	}
+	offer, err := l.connection.CreateOffer(nil)
+	return n.propose(l, offerSignal, offer, err)
+}
+
+func (n *Network) answer(to transport.Address, offer signal, displaced *link) error {
+	if displaced != nil {
+		displaced.Close()
+	}
+	l, err := n.newLink(to, offer.ID)
+	if err != nil {
+		return err
+	}
+	if err := n.describe(l, description{Type: sdpOffer, SDP: offer.Body}); err != nil {
+		return err
+	}
+	answer, err := l.connection.CreateAnswer(nil)
+	return n.propose(l, answerSignal, answer, err)
+}
+
+// propose adopts and sends this end's description, if err says that it could be made.
+func (n *Network) propose(l *link, kind signalKind, local description, err error) error {
+	if err == nil {
+		l.addFingerprints(local.SDP)
+		err = l.connection.SetLocalDescription(local)
+	}
+	if err != nil {
+		l.Close()
+		return err
+	}
+	n.send(l.remote, signal{kind, l.id, local.SDP})
+	return nil
+}
+
+// describe adopts the other end's description, and the candidates that overtook it.
+func (n *Network) describe(l *link, remote description) error {
+	l.addFingerprints(remote.SDP)
+	if err := l.connection.SetRemoteDescription(remote); err != nil {
+		l.Close()
+		return err
+	}
+	l.described = true
+	n.early = slices.DeleteFunc(n.early, func(c earlyCandidate) bool {
+		if c.from != l.remote || c.ID != l.id {
+			return false
+		}
+		_ = l.addCandidate(c.Body) // one bad candidate does not spoil the others
+		return true
+	})
+	return nil
+}

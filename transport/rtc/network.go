@@ -1,0 +1,170 @@
+// Package rtc is a [transport.Network] of WebRTC data channels, for native programs
+// and browsers.
+//
+// Each link has two pre-negotiated channels: MAIN, reliable and ordered, and BIKES,
+// neither. The package does not carry signalling; it asks its owner to.
+//
+// In a browser, Config.Bind, Lag and Loss have no effect. The build tag pionv3
+// selects pion/webrtc v3 instead of v4; the two play together.
+package rtc
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/peerfray/peerfray/transport"
+)
+
+const (
+	// maxEvents is how far the links may run ahead of the owner before they wait.
+	maxEvents = 1024
+	// maxChores bounds the signalling that awaits the network's goroutine. More is
+	// dropped, and the attempt is made again.
+	maxChores = 1024
+	// sweepEvery is how often attempts that have taken too long are ended.
+	sweepEvery = 500 * time.Millisecond
+)
+
+// Config is what a network is made from.
+type Config struct {
+	Address transport.Address
+	// Bind is the local address for all traffic. If it is zero or unspecified, every
+	// IPv4 interface is used.
+	Bind netip.Addr
+	// ICEServers are URLs such as stun:host:3478 and turn:user:password@host:3478.
+	ICEServers []string
+	// Lag and Loss delay and drop outgoing UDP packets, underneath WebRTC. Loss is a
+	// share, from 0 to 1.
+	Lag  time.Duration
+	Loss float64
+	Log  *slog.Logger
+}
+
+// Network is one peer's WebRTC links.
+type Network struct {
+	address transport.Address
+	log     *slog.Logger
+	stack   *stack
+	servers []iceServer
+
+	events chan transport.Event
+	chores chan func()
+	done   chan struct{}
+	// running counts the network's goroutine, and every link until it is closed.
+	running   sync.WaitGroup
+	closeOnce sync.Once
+
+	negotiations // only the network's goroutine touches these
+}
+
+// New returns a network with no links. It must be closed.
+func New(config Config) (*Network, error) {
+	switch {
+	case config.Lag < 0:
+		return nil, fmt.Errorf("the lag cannot be negative: %v", config.Lag)
+	case !(config.Loss >= 0 && config.Loss <= 1):
+		return nil, fmt.Errorf("the loss must be 0%% to 100%%, not %v%%", 100*config.Loss)
+	}
+	n := &Network{
+		address: config.Address,
+		log:     cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		events:  make(chan transport.Event, maxEvents),
+		chores:  make(chan func(), maxChores),
+		done:    make(chan struct{}),
+	}
+	for _, text := range config.ICEServers {
+		server, err := parseICEServer(text)
+		if err != nil {
+			return nil, err
+		}
+		n.servers = append(n.servers, server)
+	}
+	var err error
+	if n.stack, err = newStack(config); err != nil {
+		return nil, err
+	}
+	n.running.Go(n.run)
+	return n, nil
+}
+
+func parseICEServer(text string) (iceServer, error) {
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
+	u, err := url.Parse(scheme + "://" + strings.TrimPrefix(rest, "//"))
+	if err != nil || u.Hostname() == "" {
+		u = &url.URL{}
+	}
+	password, hasPassword := u.User.Password()
+	server := iceServer{URLs: []string{(&url.URL{Scheme: u.Scheme, Opaque: u.Host, RawQuery: u.RawQuery}).String()}}
+	switch u.Scheme {
+	case "stun", "stuns":
+		return server, nil
+	case "turn", "turns":
+		if !hasPassword {
+			return iceServer{}, fmt.Errorf("the TURN server %s needs credentials, as in turn:user:password@host:3478", u.Host)
+		}
+		server.Username, server.Credential = u.User.Username(), password
+		return server, nil
+	}
+	return iceServer{}, fmt.Errorf("%q is not an ICE server, such as stun:host:3478 or turn:user:password@host:3478", text)
+}
+
+// Events delivers what happens. The owner must keep receiving until it calls Close.
+func (n *Network) Events() <-chan transport.Event { return n.events }
+
+// Dial implements [transport.Network].
+func (n *Network) Dial(to transport.Address) { n.post(func() { n.knock(to) }) }
+
+// Signal implements [transport.Network].
+func (n *Network) Signal(from transport.Address, data []byte) {
+	n.post(func() {
+		if err := n.onSignal(from, data); err != nil {
+			n.log.Debug("signalling failed", "peer", from, "error", err)
+		}
+	})
+}
+
+// Close closes every link, and waits until their goroutines and sockets are gone.
+func (n *Network) Close() {
+	n.closeOnce.Do(func() {
+		close(n.done)
+		n.running.Wait()
+		n.stack.close()
+	})
+}
+
+// post hands work to the network's goroutine. Callers include pion's callbacks and a
+// browser's event handlers, none of which may block.
+func (n *Network) post(chore func()) {
+	select {
+	case n.chores <- chore:
+	default:
+	}
+}
+
+func (n *Network) emit(event transport.Event) {
+	select {
+	case n.events <- event:
+	case <-n.done:
+	}
+}
+
+func (n *Network) run() {
+	sweep := time.NewTicker(sweepEvery)
+	defer sweep.Stop()
+	for {
+		select {
+		case chore := <-n.chores:
+			chore()
+		case <-sweep.C:
+			n.sweep()
+		case <-n.done:
+			return
+		}
+	}
+}

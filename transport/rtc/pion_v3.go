@@ -1,0 +1,30 @@
+//go:build pionv3
+
+package rtc
+
+import "github.com/pion/webrtc/v3"
+
+type (
+	api             = webrtc.API
+	settingEngine   = webrtc.SettingEngine
+	configuration   = webrtc.Configuration
+	peerConnection  = webrtc.PeerConnection
+	connectionState = webrtc.PeerConnectionState
+	description     = webrtc.SessionDescription
+	iceServer       = webrtc.ICEServer
+	iceCandidate    = webrtc.ICECandidate
+	candidateInit   = webrtc.ICECandidateInit
+	dataChannel     = webrtc.DataChannel
+	channelInit     = webrtc.DataChannelInit
+	channelMessage  = webrtc.DataChannelMessage //nolint:unused // in browsers
+)
+
+const (
+	sdpOffer         = webrtc.SDPTypeOffer
+	sdpAnswer        = webrtc.SDPTypeAnswer
+	connectionFailed = webrtc.PeerConnectionStateFailed
+	connectionClosed = webrtc.PeerConnectionStateClosed
+	candidateRelay   = webrtc.ICECandidateTypeRelay
+)
+
+func newAPI(settings settingEngine) *api { return webrtc.NewAPI(webrtc.WithSettingEngine(settings)) }

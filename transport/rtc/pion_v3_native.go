@@ -1,0 +1,25 @@
+//go:build pionv3 && !js
+
+package rtc
+
+import (
+	"github.com/pion/ice/v2"
+	"github.com/pion/webrtc/v3"
+)
+
+type iceNetworkType = webrtc.NetworkType
+
+const (
+	networkUDP4  = webrtc.NetworkTypeUDP4
+	networkUDP6  = webrtc.NetworkTypeUDP6
+	mdnsDisabled = ice.MulticastDNSModeDisabled
+)
+
+var newUDPMux = webrtc.NewICEUDPMux
+
+// tuneSCTP has nothing to set: v3 waits at least a second to retransmit.
+func tuneSCTP(*settingEngine) {}
+
+// makeUnreliable uses a lifetime. On v3 any limit on retransmissions starts a
+// FORWARD-TSN exchange that more than doubles the traffic.
+func makeUnreliable(options *channelInit) { options.MaxPacketLifeTime = new(uint16(30)) }
