@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/coder/websocket v1.8.15
+	github.com/gofrs/flock v0.13.2
 	github.com/pion/ice/v2 v2.3.38
 	github.com/pion/ice/v4 v4.4.9
 	github.com/pion/logging v0.2.4

@@ -99,6 +99,9 @@ func (m *Match) Invite() string { return m.handle.Driver.Invite() }
 // Name returns the match's name.
 func (m *Match) Name() string { return m.seen().ledger.Roster.Settings.Name }
 
+// Rate returns how many times a second streams are sent.
+func (m *Match) Rate() int { return m.seen().ledger.Roster.Settings.Rate }
+
 // Host returns the host that ordered the last entry, and the number of its epoch.
 func (m *Match) Host() (host PlayerID, epoch uint64) {
 	e := m.seen().ledger.Epoch

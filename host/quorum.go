@@ -26,7 +26,7 @@ func (r *Replica) track(e *msgs.Entry) {
 		r.change = change{index: e.Index}
 	case e.Join != nil, e.Leave != nil:
 		r.change = change{index: e.Index}
-		if other := r.latest.partnerOf(e.Epoch.Host); other != nil && r.latest.Barred(other.Contact.Player) == nil {
+		if other := r.latest.partnerOf(e.Epoch.Host); other != nil {
 			r.change.witness = new(*other)
 		}
 	}
@@ -70,7 +70,7 @@ func (r *Replica) quorum(agrees func(*peer) bool) bool {
 }
 
 func (r *Replica) quorumOfMembers(counts func(*Member) bool) bool {
-	if witness := r.change.witness; witness != nil && r.change.index > r.confirmed() && !counts(witness) {
+	if witness := r.witness(); witness != nil && !counts(witness) {
 		return false
 	}
 	size, agreed := 0, 0
@@ -80,6 +80,17 @@ func (r *Replica) quorumOfMembers(counts func(*Member) bool) bool {
 		}
 	}
 	return 2*agreed > size
+}
+
+// witness returns the member without whom there is no quorum, if any. One whose ban is
+// confirmed holds that ban, and will not take over.
+func (r *Replica) witness() *Member {
+	w := r.change.witness
+	if w == nil || r.change.index <= r.confirmed() ||
+		r.ledger.Roster.Barred(w.Contact.Player) != nil && r.latest.Barred(w.Contact.Player) != nil {
+		return nil
+	}
+	return w
 }
 
 // voter returns the peer that casts a member's vote: the same run of the program,

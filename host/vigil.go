@@ -72,7 +72,7 @@ func (r *Replica) deserted() bool {
 			return false
 		}
 	}
-	return r.change.witness == nil || r.change.index <= r.confirmed() || accountedFor(r.change.witness)
+	return r.witness() == nil || accountedFor(r.witness())
 }
 
 // headStartOfOthers is how long this peer leaves to those ahead of it in the logged

@@ -17,6 +17,8 @@ type checker struct {
 	// sequence is the one entry allowed at each index, between announced forks.
 	sequence map[place]msgs.Hash
 	hosts    map[office]msgs.PlayerID
+	// idleBefore is how long each host had confirmed nothing when it took office.
+	idleBefore map[msgs.Epoch]time.Duration
 	// published holds the hash of each value of each stream, in order.
 	published map[streamOf][]uint64
 	goodbyes  map[msgs.Contact]bool
@@ -52,12 +54,13 @@ type requester struct {
 
 func (c *checker) init() {
 	*c = checker{
-		records:   map[msgs.Hash]*record{{}: {applied: map[requester]uint64{}}},
-		sequence:  map[place]msgs.Hash{},
-		hosts:     map[office]msgs.PlayerID{},
-		published: map[streamOf][]uint64{},
-		goodbyes:  map[msgs.Contact]bool{},
-		relayed:   map[[2]string]bool{},
+		records:    map[msgs.Hash]*record{{}: {applied: map[requester]uint64{}}},
+		sequence:   map[place]msgs.Hash{},
+		hosts:      map[office]msgs.PlayerID{},
+		idleBefore: map[msgs.Epoch]time.Duration{},
+		published:  map[streamOf][]uint64{},
+		goodbyes:   map[msgs.Contact]bool{},
+		relayed:    map[[2]string]bool{},
 	}
 }
 
@@ -145,7 +148,11 @@ func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
 	s.report.Forks++
 	known.fork = known.mark.Hash
 	const drift = 10 * time.Millisecond
-	if s.Now()-r.watch.confirmedAt >= host.ForkGrace-drift {
+	idle, earlier := s.checker.idleBefore[known.epoch]
+	if !earlier {
+		idle = s.Now() - r.watch.confirmedAt
+	}
+	if idle >= host.ForkGrace-drift {
 		return
 	}
 	for _, contact := range r.watch.present {

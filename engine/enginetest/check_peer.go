@@ -60,8 +60,8 @@ func (r *run) Streamed(from msgs.Contact, stream int, body []byte) {
 }
 
 func (r *run) checkStep() {
-	r.checkSequence()
 	r.checkRole()
+	r.checkSequence()
 	replica, network := r.core.Replica(), r.core.Mesh()
 	now := replica.MatchTime(r.Now())
 	if r.core.Ready() && (now < r.watch.matchTime || now < replica.Ledger().Time) {
@@ -87,6 +87,9 @@ func (r *run) checkRole() {
 	}
 	if beat.Stint > r.watch.role.Stint {
 		s.report.Heals++
+	}
+	if beat.Hosting && (!r.watch.role.Hosting || beat.Epoch != r.watch.role.Epoch) {
+		s.checker.idleBefore[r.core.Replica().Epoch()] = s.Now() - r.watch.confirmedAt
 	}
 	r.watch.role = beat
 	s.tracef("%s is %v in epoch %v, lineage %d/%08x of %d, stint %d, hosting %t, leaving %t", r.Name, beat.Standing,

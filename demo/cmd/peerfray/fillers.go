@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/peerfray/peerfray/demo/internal/game"
+	"github.com/peerfray/peerfray/engine"
+)
+
+const (
+	// lonelyTime is how long bots play on with nobody but each other.
+	lonelyTime = 10 * time.Second
+	// leaveTime is how long a bot gets to leave politely.
+	leaveTime = 3 * time.Second
+)
+
+// startFillers starts the bots that --bots asks for. They leave when ctx ends or dismiss is
+// called, which waits for them; if this process is killed, they play on.
+func startFillers(ctx context.Context, flags *peerFlags, match *engine.Match, notify func(string)) (dismiss func(), err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	dismiss = func() {
+		cancel()
+		running.Wait()
+	}
+	for number := 1; number <= flags.Bots; number++ {
+		program, err := os.Executable()
+		if err != nil {
+			return dismiss, fmt.Errorf("starting a bot: %w", err)
+		}
+		name := fmt.Sprintf("Bot %d", number)
+		var complaint bytes.Buffer
+		bot := exec.CommandContext(ctx, program, fillerArguments(flags, match, name)...)
+		bot.Env, bot.Stderr = append(os.Environ(), "PEERFRAY_PASSWORD="+flags.Password), &complaint
+		bot.Cancel, bot.WaitDelay = func() error { return bot.Process.Signal(os.Interrupt) }, leaveTime
+		if err := bot.Start(); err != nil && ctx.Err() == nil {
+			return dismiss, fmt.Errorf("starting a bot: %w", err)
+		}
+		running.Go(func() {
+			if err := bot.Wait(); err != nil && ctx.Err() == nil {
+				notify(strings.TrimSpace(fmt.Sprintf("%s has stopped (%v). %s", name, err, &complaint)))
+			}
+		})
+	}
+	return dismiss, nil
+}
+
+// fillerArguments has a bot listen on this peer's interfaces, and take over this peer's port
+// if it dies, so that the link that it printed goes on working.
+func fillerArguments(flags *peerFlags, match *engine.Match, name string) []string {
+	self, _ := match.Player(match.Self())
+	interfaces, _, _ := net.SplitHostPort(flags.Listen) // all of them, if there is no flag
+	_, port, _ := net.SplitHostPort(strings.TrimPrefix(self.Door, "http://"))
+	arguments := []string{
+		"join", match.Invite(), "--name", name, "--autopilot",
+		"--listen", net.JoinHostPort(interfaces, "0"), "--filler-of", net.JoinHostPort(interfaces, port),
+	}
+	for _, server := range flags.STUN {
+		arguments = append(arguments, "--stun", server)
+	}
+	for _, server := range flags.TURN {
+		arguments = append(arguments, "--turn", server)
+	}
+	return arguments
+}
+
+// filler is what a bot's own process adds to a session.
+type filler struct {
+	game      *game.Game
+	match     *engine.Match
+	lookedAt  time.Time
+	companyAt time.Time // when a player that is not such a bot was last heard
+}
+
+func newFiller(g *game.Game, match *engine.Match) *filler {
+	signal.Ignore(syscall.SIGPIPE)    // standard error leads to a parent that may be dead
+	_ = g.Filler.Publish(match, true) // it fails only if the match has closed
+	return &filler{game: g, match: match, companyAt: time.Now()}
+}
+
+func (f *filler) lonely() bool {
+	if time.Since(f.lookedAt) < lonelyTime/40 {
+		return false
+	}
+	f.lookedAt = time.Now()
+	for player, link := range f.match.Stats().Links {
+		if _, isFiller := f.game.Filler.Get(f.match, player); !isFiller && link.Route != "none" {
+			f.companyAt = f.lookedAt
+		}
+	}
+	return time.Since(f.companyAt) > lonelyTime
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"github.com/peerfray/peerfray/engine/online"
+)
+
+type listCommand struct {
+	Tracker string `required:"" placeholder:"URL" help:"A tracker, or a member's address, as http://host:port."`
+	JSON    bool   `name:"json" help:"Print one JSON object a line."`
+}
+
+func (c *listCommand) Run(ctx context.Context) error {
+	listings, err := online.List(ctx, c.Tracker)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		for _, listing := range listings {
+			if err := json.NewEncoder(os.Stdout).Encode(listing); err != nil {
+				return err
+			}
+		}
+		return nil
+	case len(listings) == 0:
+		fmt.Println("No matches.")
+		return nil
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "CODE\tNAME\tHOST\tPLAYERS\tLEVEL")
+	for _, l := range listings {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d/%d\t%s\n", l.Code, l.Name, l.Host, l.Players, l.MaxPlayers, l.Level)
+	}
+	return table.Flush()
+}

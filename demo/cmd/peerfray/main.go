@@ -1,0 +1,40 @@
+// Command peerfray hosts and joins matches of the demo arena, and serves its page.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Host hostCommand `cmd:"" help:"Start a match, serve its page and print the invite."`
+	Join joinCommand `cmd:"" help:"Join a match from the terminal."`
+	List listCommand `cmd:"" help:"List the matches on a tracker."`
+}
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	parser := kong.Must(&commands{}, kong.Name("peerfray"),
+		kong.Description("A peer-to-peer arena that plays on when its host dies."))
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "peerfray: %v\nRun peerfray --help to see how it is used.\n", err)
+		os.Exit(exitUsage)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "peerfray:", err)
+		os.Exit(exitFailed)
+	}
+}
