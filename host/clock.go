@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,8 +23,9 @@ const (
 
 // clock turns a peer's own time into match time, which never runs backwards.
 type clock struct {
-	offset time.Duration // match time less real time
-	floor  time.Duration // the latest match time given out
+	running bool          // false until a match time is known
+	offset  time.Duration // match time less real time
+	floor   time.Duration // the latest match time given out
 
 	samples []clockSample // the most recent, from the current host
 	target  time.Duration // the offset to slew to, if there are samples
@@ -34,12 +36,18 @@ type clockSample struct{ rtt, offset time.Duration }
 
 // MatchTime returns the match time at a real time no earlier than the last Advance.
 func (r *Replica) MatchTime(real time.Duration) time.Duration {
-	r.clock.floor = max(r.clock.floor, real+r.clock.offset)
+	if r.clock.running {
+		r.clock.floor = max(r.clock.floor, real+r.clock.offset)
+	}
 	return r.clock.floor
 }
 
 // reach moves the clock up to a time that the match is known to have reached.
-func (c *clock) reach(matchTime, real time.Duration) { c.offset = max(c.offset, matchTime-real) }
+func (c *clock) reach(matchTime, real time.Duration) {
+	if !c.running || c.offset < matchTime-real {
+		c.running, c.offset = true, matchTime-real
+	}
+}
 
 // takeOver makes this clock the match's, from the later of its estimate and the log.
 func (c *clock) takeOver(lastEntry, real time.Duration) {
@@ -59,11 +67,11 @@ func (c *clock) sample(m *msgs.SetTime, real time.Duration) {
 		c.samples = slices.Delete(c.samples, 0, 1)
 	}
 	c.samples = append(c.samples, clockSample{rtt, m.Time + rtt/2 - real})
-	best := slices.MinFunc(c.samples, func(a, b clockSample) int { return int(a.rtt/time.Microsecond - b.rtt/time.Microsecond) })
+	best := slices.MinFunc(c.samples, func(a, b clockSample) int { return cmp.Compare(a.rtt, b.rtt) })
 	c.target = best.offset
 	// The host's reading is a lower bound whatever the delay was, so a jump that
 	// far is always safe; a slow probe's midpoint might overshoot.
-	if c.target-c.offset > clockStep {
+	if !c.running || c.target-c.offset > clockStep {
 		c.reach(m.Time+min(rtt/2, clockStep/2), real)
 	}
 }

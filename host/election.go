@@ -228,7 +228,7 @@ func (r *Replica) countPromises() {
 	switch {
 	case r.votes() && r.quorum(promised):
 		view = &msgs.View{}
-	case c.claim.Fork && !slices.ContainsFunc(r.peers, func(p *peer) bool { return r.companion(p) && !promised(p) }):
+	case c.claim.Fork && r.vigil.stranded && !slices.ContainsFunc(r.peers, func(p *peer) bool { return r.companion(p) && !promised(p) }):
 		view = &msgs.View{Forked: true, Roster: []msgs.Applicant{r.self}, Quit: r.quitters()}
 		for _, p := range r.peers {
 			if r.companion(p) && len(view.Roster) < r.latest.Settings.MaxPlayers {

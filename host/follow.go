@@ -67,6 +67,9 @@ func (r *Replica) onAppend(m *msgs.Append) error {
 	}
 	if len(entries) > 0 {
 		if !r.hasState() || !chains(r.log.at(entries[0].Index-1), entries) {
+			if r.following.matched == 0 {
+				return nil // they answer an earlier Follow, and ours is on its way
+			}
 			return errBrokenChain
 		}
 		if entries[len(entries)-1].Index-r.log.base.Index > MaxLogEntries {

@@ -81,7 +81,8 @@ func (r *Replica) defect(host *peer) {
 }
 
 // raiseEpoch has a working host elected again above a peer that cannot follow it
-// as it is: the loser of a fork, or one that promised to a failed candidate.
+// as it is: the loser of a fork, or one that promised to a failed candidate. A better
+// side that is merely between hosts is no loser, or each would outbid the other for ever.
 func (r *Replica) raiseEpoch() {
 	h := r.hosting
 	var outrun, rival bool
@@ -92,7 +93,7 @@ func (r *Replica) raiseEpoch() {
 		switch counter := p.beat.Epoch.Counter; {
 		case r.kin(p):
 			outrun = outrun || counter > r.epoch.Counter
-		case counter >= r.epoch.Counter && (p.beat.Standing != msgs.Working || !r.outrankedBy(p)):
+		case counter >= r.epoch.Counter && (p.beat.Standing == msgs.Stranded || !r.outrankedBy(p)):
 			rival = true
 		}
 	}

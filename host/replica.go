@@ -101,7 +101,6 @@ func NewReplica(config Config) *Replica {
 func (r *Replica) Found(settings msgs.Settings) {
 	r.ledger.Roster.Settings = settings
 	r.rebuildLatest()
-	r.clock.offset = -r.now.Real
 	r.epoch = msgs.Epoch{Counter: 1, Host: r.id()}
 	r.takeOffice(&msgs.View{})
 	self := r.self

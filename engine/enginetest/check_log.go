@@ -17,14 +17,16 @@ type checker struct {
 	// sequence is the one entry allowed at each index, between announced forks.
 	sequence map[place]msgs.Hash
 	hosts    map[office]msgs.PlayerID
-	// idleBefore is how long each host had confirmed nothing when it took office.
-	idleBefore map[msgs.Epoch]time.Duration
+	// idleBefore is how long the host that began each lineage had confirmed nothing.
+	idleBefore map[msgs.Lineage]time.Duration
 	// published holds the hash of each value of each stream, in order.
 	published map[streamOf][]uint64
 	goodbyes  map[msgs.Contact]bool
 	relayed   map[[2]string]bool
 	// tampered says that the test has altered a state, so that states may differ.
 	tampered bool
+	// skipDigests is for tests whose states are too large to hash at every entry.
+	skipDigests bool
 }
 
 // record is a confirmed entry, and the history that leads to it.
@@ -57,7 +59,7 @@ func (c *checker) init() {
 		records:    map[msgs.Hash]*record{{}: {applied: map[requester]uint64{}}},
 		sequence:   map[place]msgs.Hash{},
 		hosts:      map[office]msgs.PlayerID{},
-		idleBefore: map[msgs.Epoch]time.Duration{},
+		idleBefore: map[msgs.Lineage]time.Duration{},
 		published:  map[streamOf][]uint64{},
 		goodbyes:   map[msgs.Contact]bool{},
 		relayed:    map[[2]string]bool{},
@@ -78,7 +80,7 @@ func (r *run) Applied(ledger *host.Ledger, e *msgs.Entry) {
 	known := c.records[e.Hash]
 	if known == nil {
 		known = r.recordEntry(parent, ledger, e)
-	} else if known.digest != ledger.Digest() && !c.tampered {
+	} else if known.digest != r.digest(ledger) && !c.tampered {
 		r.Fail(fmt.Errorf("entry %d (%s): %w", e.Index, describe(e), errNondeterministic))
 	}
 	// A fork confirms its host's older entries together with the view that announces it.
@@ -92,13 +94,20 @@ func (r *run) Applied(ledger *host.Ledger, e *msgs.Entry) {
 	}
 }
 
+func (r *run) digest(ledger *host.Ledger) msgs.Hash {
+	if r.sim.checker.skipDigests {
+		return msgs.Hash{}
+	}
+	return ledger.Digest()
+}
+
 // recordEntry checks an entry that no peer has confirmed before.
 func (r *run) recordEntry(parent *record, ledger *host.Ledger, e *msgs.Entry) *record {
 	s := r.sim
 	s.tracef("%s confirms %d in epoch %v: %s", r.Name, e.Index, e.Epoch, describe(e))
 	s.report.Entries++
 	s.fingerprint(uint64(e.Hash.Tag()))
-	known := &record{ledger.Mark, parent, e.Epoch, parent.fork, ledger.Digest(), parent.applied}
+	known := &record{ledger.Mark, parent, e.Epoch, parent.fork, r.digest(ledger), parent.applied}
 	s.checker.records[e.Hash] = known
 
 	if isView := e.View != nil; isView == (e.Epoch == parent.epoch) || isView && e.Epoch.Counter <= parent.epoch.Counter {
@@ -148,7 +157,7 @@ func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
 	s.report.Forks++
 	known.fork = known.mark.Hash
 	const drift = 10 * time.Millisecond
-	idle, earlier := s.checker.idleBefore[known.epoch]
+	idle, earlier := s.checker.idleBefore[ledger.Roster.Lineage]
 	if !earlier {
 		idle = s.Now() - r.watch.confirmedAt
 	}
@@ -157,7 +166,7 @@ func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
 	}
 	for _, contact := range r.watch.present {
 		if ledger.Roster.Seated(contact.Player, contact.Incarnation) == nil && !s.checker.goodbyes[contact] {
-			r.Fail(fmt.Errorf("forked without the grace, although %s had not said goodbye", contact.Address))
+			r.Fail(fmt.Errorf("forked after only %v, although %s had not said goodbye", idle, contact.Address))
 		}
 	}
 }
@@ -183,7 +192,7 @@ func (r *run) Restored(ledger *host.Ledger, cause host.Cause) {
 	switch {
 	case known == nil:
 		r.Fail(fmt.Errorf("a snapshot at %d, which nobody confirmed", ledger.Mark.Index))
-	case known.digest != ledger.Digest() && !s.checker.tampered:
+	case known.digest != r.digest(ledger) && !s.checker.tampered:
 		r.Fail(fmt.Errorf("the snapshot at %d differs from a replay of the log", ledger.Mark.Index))
 	case cause == host.Healed && s.report.Forks+s.report.LoneTakeovers == 0:
 		r.Fail(errors.New("reset with no fork"))

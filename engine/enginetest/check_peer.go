@@ -88,8 +88,8 @@ func (r *run) checkRole() {
 	if beat.Stint > r.watch.role.Stint {
 		s.report.Heals++
 	}
-	if beat.Hosting && (!r.watch.role.Hosting || beat.Epoch != r.watch.role.Epoch) {
-		s.checker.idleBefore[r.core.Replica().Epoch()] = s.Now() - r.watch.confirmedAt
+	if beat.Hosting && beat.Lineage != r.watch.role.Lineage {
+		s.checker.idleBefore[beat.Lineage] = s.Now() - r.watch.confirmedAt
 	}
 	r.watch.role = beat
 	s.tracef("%s is %v in epoch %v, lineage %d/%08x of %d, stint %d, hosting %t, leaving %t", r.Name, beat.Standing,

@@ -10,8 +10,11 @@ import (
 // fork that has to heal, one after another.
 const settleTime = 75 * time.Second
 
+// clockTolerance is loose enough for any network that a match can run on.
+const clockTolerance = 200 * time.Millisecond
+
 // Settle runs until there is one host, one roster of exactly the running peers, one
-// listing and one state, and no request is open. Players get no frames for the last
+// listing, one clock and one state, and no request is open. Players get no frames for the last
 // part of that. Call it once the faults have stopped; not settling is a violation.
 func (s *Sim) Settle() error {
 	defer func() { s.quiet = false }()
@@ -62,6 +65,8 @@ func (s *Sim) busy() error {
 			return fmt.Errorf("%s has a request with no answer", p.Name)
 		case replica.Ledger().Mark != mark || p.Match.Index() != mark.Index:
 			return fmt.Errorf("%s is not at the host's entry %d", p.Name, mark.Index)
+		case (p.Match.Time() - s.Host().Match.Time()).Abs() > clockTolerance:
+			return fmt.Errorf("the clock of %s reads %v, and the host's %v", p.Name, p.Match.Time(), s.Host().Match.Time())
 		}
 	}
 	for _, p := range s.Peers() {

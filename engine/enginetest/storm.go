@@ -37,6 +37,7 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 		s.rage()
 	}
 	s.Heal()
+	s.expelBanned()
 	_ = s.Settle()
 	for _, p := range s.peers {
 		if p.run == nil || !p.run.core.Ready() {
@@ -51,7 +52,8 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 
 type storm struct {
 	*Sim
-	over bool
+	over   bool
+	banned []*Peer
 }
 
 func (s *storm) upTo(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }
@@ -235,10 +237,20 @@ func (s *storm) cutSome(peers []*Peer) {
 	}
 }
 
+// expelBanned ends whoever the founder has banned. A ban made on one side of a fork keeps
+// that side from following the banned player's, which is right, and would never settle.
+func (s *storm) expelBanned() {
+	_ = s.Run(host.ForkGrace)
+	for _, p := range s.banned {
+		p.Kill()
+	}
+}
+
 func (s *storm) ban(p *Peer) {
 	if founder := s.peers[0]; founder.Joined() && p != founder {
 		s.tracef("%s bans %s", founder.Name, p.Name)
 		_, _ = founder.Match.Ban(p.ID()) // it may be leaving, or busy
+		s.banned = append(s.banned, p)
 		s.maybeReturn(p)
 	}
 }

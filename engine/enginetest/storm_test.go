@@ -28,6 +28,9 @@ func TestStorms(t *testing.T) {
 		workers  sync.WaitGroup
 	)
 	const maxFailures = 10
+	if testing.Short() {
+		t.Skip("TestReplay runs a few storms")
+	}
 	queue := make(chan uint64)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {

@@ -134,6 +134,16 @@ func (node *Node) DropLinks() {
 	}
 }
 
+// LinkTo returns the node's newest link to an address, or nil.
+func (node *Node) LinkTo(address transport.Address) transport.Link {
+	for _, l := range slices.Backward(node.links) {
+		if l.Remote() == address {
+			return l
+		}
+	}
+	return nil
+}
+
 // Signal does nothing: the simulated network needs no signalling.
 func (node *Node) Signal(transport.Address, []byte) {}
 

@@ -80,8 +80,6 @@ func misfit(mine, theirs *msgs.Hello) *msgs.Refusal {
 		return msgs.ErrWrongVersion.Because(fmt.Sprintf("it is %s %s, and this program is %s %s", theirs.Game, theirs.Version, mine.Game, mine.Version))
 	case theirs.Schema != mine.Schema:
 		return msgs.ErrWrongVersion.Because("its schema (the game's streams, messages, states and actions) differs from this program's")
-	case theirs.Card.Contact.Player == mine.Card.Contact.Player:
-		return msgs.ErrReplaced
 	}
 	return nil
 }
@@ -91,6 +89,10 @@ func (c *conn) onHello(m *msgs.Hello) error {
 	h.theirs = m
 	if refusal := misfit(&h.mine, m); refusal != nil {
 		c.giveUp(refusal) // the other end sees the same in our Hello
+		return nil
+	}
+	if m.Card.Contact.Player == self.card.Contact.Player {
+		c.retire() // another run of this player; the others will keep the newer
 		return nil
 	}
 	if m.Card.Contact.Address != string(c.link.Remote()) {

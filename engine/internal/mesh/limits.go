@@ -22,8 +22,10 @@ const (
 	maxJitterAllowance = time.Second
 	// rerouteMargin starts the search for a relay just before the peer counts as down.
 	rerouteMargin = 150 * time.Millisecond
-	// awayPatience multiplies the timeout when either end has throttled timers.
-	awayPatience = 4
+	// These multiply the timeout. An away peer's timers fire once a second, so it sends
+	// mostly when a packet wakes it; if both ends are away, none does.
+	awayPatience     = 2
+	bothAwayPatience = 4
 
 	// A peer with no route is sought often at first, and then less and less.
 	seekSoonest = 100 * time.Millisecond

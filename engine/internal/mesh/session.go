@@ -80,8 +80,11 @@ func (s *Session) lively() bool { return s.mesh.now.Awake-max(s.heardAt, s.begun
 
 func (s *Session) patience() time.Duration {
 	patience := suspectAfter + min(4*s.pings.jitter, maxJitterAllowance)
-	if s.away || s.mesh.beat.Away {
-		patience *= awayPatience
+	switch {
+	case s.away && s.mesh.beat.Away:
+		return bothAwayPatience * patience
+	case s.away:
+		return awayPatience * patience
 	}
 	return patience
 }
