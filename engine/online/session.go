@@ -14,6 +14,9 @@ import (
 const (
 	// dialTime is how long a tracker may take to answer.
 	dialTime = 4 * time.Second
+	// A connection that returns no echo for deadAfter is dialled again.
+	echoEvery = 3 * time.Second
+	deadAfter = echoEvery + dialTime
 	// A lost tracker is tried again soon, and then every few seconds.
 	redialSoonest = 200 * time.Millisecond
 	redialLatest  = 3 * time.Second
@@ -97,19 +100,25 @@ func (s *trackerSession) converse(ctx context.Context) error {
 	ctx, cancel = context.WithCancel(ctx)
 	defer cancel()
 	sender.Go(func() {
+		echo := time.NewTicker(echoEvery)
+		defer echo.Stop()
 		for {
+			packet := signal.Packet{Echo: true}
 			select {
-			case packet := <-outbox:
-				if conn.Send(ctx, packet) != nil {
-					return // Receive will say why
-				}
+			case packet = <-outbox:
+			case <-echo.C:
 			case <-ctx.Done():
 				return
+			}
+			if conn.Send(ctx, packet) != nil {
+				return // Receive will say why
 			}
 		}
 	})
 	for {
-		packet, err := conn.Receive(ctx)
+		listening, cancel := context.WithTimeout(ctx, deadAfter)
+		packet, err := conn.Receive(listening)
+		cancel()
 		if err != nil {
 			return err
 		}

@@ -40,6 +40,8 @@ func (t *Tracker) handle(c *client, packet *signal.Packet) error {
 		return t.enter(c, packet.Enter)
 	case c.room == nil:
 		return errNotEntered
+	case packet.Echo:
+		c.send(signal.Packet{Echo: true})
 	case packet.Heartbeat != nil:
 		return t.heartbeat(c, packet.Heartbeat)
 	case packet.Signal != nil:

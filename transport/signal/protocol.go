@@ -28,6 +28,9 @@ type Packet struct {
 	Enter     *Enter     `json:"enter,omitempty"`
 	Heartbeat *Heartbeat `json:"heartbeat,omitempty"`
 	Signal    *Signal    `json:"signal,omitempty"`
+	// Echo is sent straight back. Browsers have no WebSocket ping, and a peer that has
+	// changed network must find out that its connection is dead.
+	Echo bool `json:"echo,omitempty"`
 
 	Entered *Entered `json:"entered,omitempty"`
 	Lease   *Lease   `json:"lease,omitempty"`
