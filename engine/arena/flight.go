@@ -29,6 +29,8 @@ const (
 	longestCoast = 250 * time.Millisecond
 	easeTime     = 0.06
 	snapDistance = 200
+	// ghostTime is when a silent ship vanishes, well before the roster gives up on its player.
+	ghostTime = 2500 * time.Millisecond
 )
 
 // spawn picks the better of two places, which avoids crowds without being predictable.
@@ -78,6 +80,9 @@ func (p *Pilot) followOthers(elapsed float64) {
 	before, level := p.Others, &p.World().Level
 	p.Others = make([]Ship, 0, len(before))
 	for player, sample := range p.arena.Ships.Others(p.match) {
+		if sample.Age > ghostTime {
+			continue
+		}
 		s := Ship{player, sample.Value}
 		s.Position = level.confine(s.Position.Add(s.Velocity.Scale(min(sample.Age, longestCoast).Seconds())), ShipRadius)
 		if sample.Age > longestCoast {

@@ -11,7 +11,7 @@ import (
 )
 
 // maxDelayed is the queue of a lagging socket. Like a router's, it drops when full.
-const maxDelayed = 16384
+const maxDelayed = 2048
 
 // impaired is a socket that delays and loses what it sends.
 type impaired struct {

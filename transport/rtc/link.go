@@ -2,6 +2,7 @@ package rtc
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ type link struct {
 	remote     transport.Address
 	id         uint64
 	connection *peerConnection
+	socket     io.Closer
 	channels   [2]*channel
 
 	// Only the network's goroutine touches these.
@@ -39,12 +41,18 @@ func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 	if len(n.links) >= maxAttempts {
 		return nil, errors.New("too many links are being opened")
 	}
-	connection, err := n.stack.api.NewPeerConnection(configuration{ICEServers: n.servers})
+	stack, socket, err := newStack(&n.config)
 	if err != nil {
+		n.log.Warn("cannot open a link", "error", err)
 		return nil, err
 	}
+	connection, err := stack.NewPeerConnection(configuration{ICEServers: n.servers})
+	if err != nil {
+		n.log.Warn("cannot open a link", "error", err)
+		return nil, errors.Join(err, socket.Close())
+	}
 	l := &link{
-		network: n, remote: remote, id: id, connection: connection, startedAt: time.Now(),
+		network: n, remote: remote, id: id, connection: connection, socket: socket, startedAt: time.Now(),
 		opened: make(chan struct{}), closed: make(chan struct{}),
 	}
 	l.unopened.Store(int32(len(l.channels)))

@@ -120,7 +120,7 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 			return n.offer(from)
 		}
 	case offerSignal:
-		if n.firstSight(s.ID) && (current == nil || current.described || from < n.address) {
+		if n.firstSight(s.ID) && (current == nil || current.described || from < n.config.Address) {
 			return n.answer(from, s, current)
 		}
 	case answerSignal:

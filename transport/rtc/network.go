@@ -48,9 +48,8 @@ type Config struct {
 
 // Network is one peer's WebRTC links.
 type Network struct {
-	address transport.Address
 	log     *slog.Logger
-	stack   *stack
+	config  Config
 	servers []iceServer
 
 	events chan transport.Event
@@ -72,11 +71,11 @@ func New(config Config) (*Network, error) {
 		return nil, fmt.Errorf("the loss must be 0%% to 100%%, not %v%%", 100*config.Loss)
 	}
 	n := &Network{
-		address: config.Address,
-		log:     cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
-		events:  make(chan transport.Event, maxEvents),
-		chores:  make(chan func(), maxChores),
-		done:    make(chan struct{}),
+		config: config,
+		log:    cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		events: make(chan transport.Event, maxEvents),
+		chores: make(chan func(), maxChores),
+		done:   make(chan struct{}),
 	}
 	for _, text := range config.ICEServers {
 		server, err := parseICEServer(text)
@@ -84,10 +83,6 @@ func New(config Config) (*Network, error) {
 			return nil, err
 		}
 		n.servers = append(n.servers, server)
-	}
-	var err error
-	if n.stack, err = newStack(config); err != nil {
-		return nil, err
 	}
 	n.running.Go(n.run)
 	return n, nil
@@ -134,7 +129,6 @@ func (n *Network) Close() {
 	n.closeOnce.Do(func() {
 		close(n.done)
 		n.running.Wait()
-		n.stack.close()
 	})
 }
 

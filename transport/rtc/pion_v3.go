@@ -27,4 +27,6 @@ const (
 	candidateRelay   = webrtc.ICECandidateTypeRelay
 )
 
-func newAPI(settings settingEngine) *api { return webrtc.NewAPI(webrtc.WithSettingEngine(settings)) }
+func newAPI(settings settingEngine) *api {
+	return webrtc.NewAPI(append(withoutMedia(), webrtc.WithSettingEngine(settings))...)
+}

@@ -17,6 +17,8 @@ const (
 
 var newUDPMux = webrtc.NewICEUDPMux
 
+func withoutMedia() []func(*api) { return nil }
+
 // tuneSCTP has nothing to set: v3 waits at least a second to retransmit.
 func tuneSCTP(*settingEngine) {}
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pion/ice/v4"
+	"github.com/pion/interceptor"
 	"github.com/pion/webrtc/v4"
 )
 
@@ -18,6 +19,11 @@ const (
 )
 
 var newUDPMux = webrtc.NewICEUDPMux
+
+// withoutMedia spares each link the codecs and RTP goroutines that v4 adds by default.
+func withoutMedia() []func(*api) {
+	return []func(*api){webrtc.WithMediaEngine(&webrtc.MediaEngine{}), webrtc.WithInterceptorRegistry(&interceptor.Registry{})}
+}
 
 // tuneSCTP needs both settings: with either alone, 20% loss stalls both channels for
 // seconds. The minimum window overrides congestion control, so the mesh paces itself.

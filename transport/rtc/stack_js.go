@@ -1,13 +1,17 @@
 package rtc
 
-import "github.com/peerfray/peerfray/transport"
+import (
+	"io"
 
-// stack is the browser's own WebRTC, which has nothing to tune.
-type stack struct{ api *api }
+	"github.com/peerfray/peerfray/transport"
+)
 
-func newStack(Config) (*stack, error) { return &stack{newAPI(settingEngine{})}, nil }
+// newStack returns the browser's own WebRTC, which has nothing to tune and no socket to close.
+func newStack(*Config) (*api, io.Closer, error) {
+	return newAPI(settingEngine{}), io.NopCloser(nil), nil
+}
 
-func (s *stack) close() {}
+func withoutMedia() []func(*api) { return nil }
 
 // channel uses callbacks. In a browser a detached channel is only a wrapper around
 // them, whose Read does not return when the other end closes.

@@ -16,22 +16,19 @@ import (
 	"github.com/peerfray/peerfray/transport"
 )
 
-// stack is pion, set up for games, with every link on one UDP port.
-type stack struct {
-	api *api
-	mux io.Closer
-}
-
 const (
-	// socketBuffer holds a MAIN window from each of several peers at once.
-	socketBuffer = 4 << 20
+	// socketBuffer holds a whole MAIN window, with the kernel's overhead for each datagram.
+	socketBuffer = 1 << 20
 	// dtlsRetransmit replaces a default of one second, which made a lossy connect take several.
 	dtlsRetransmit = 150 * time.Millisecond
 	// relayWait gives a direct path a head start over TURN.
 	relayWait = 500 * time.Millisecond
 )
 
-func newStack(config Config) (*stack, error) {
+// newStack returns pion set up for one link, and the link's own UDP socket. Links cannot
+// share one: pion tells them apart by the far address, so a new link to a peer would not
+// work until the broken one that it replaces had timed out.
+func newStack(config *Config) (*api, io.Closer, error) {
 	bind, family, networkType := config.Bind.Unmap(), "udp4", networkUDP4
 	if !bind.IsValid() || bind.IsUnspecified() {
 		bind = netip.IPv4Unspecified()
@@ -40,7 +37,7 @@ func newStack(config Config) (*stack, error) {
 	}
 	socket, err := net.ListenUDP(family, net.UDPAddrFromAddrPort(netip.AddrPortFrom(bind, 0)))
 	if err != nil {
-		return nil, fmt.Errorf("opening a UDP port for WebRTC: %w", err)
+		return nil, nil, fmt.Errorf("opening a UDP port for WebRTC: %w", err)
 	}
 	_ = socket.SetReadBuffer(socketBuffer) // the system may cap it, which costs only speed
 	quiet := &logging.DefaultLoggerFactory{Writer: io.Discard}
@@ -59,10 +56,8 @@ func newStack(config Config) (*stack, error) {
 	settings.SetRelayAcceptanceMinWait(relayWait)
 	settings.SetDTLSRetransmissionInterval(dtlsRetransmit)
 	tuneSCTP(&settings)
-	return &stack{newAPI(settings), mux}, nil
+	return newAPI(settings), mux, nil
 }
-
-func (s *stack) close() { _ = s.mux.Close() }
 
 // channel is a detached data channel, which spares pion a goroutine and a copy.
 type channel struct {
@@ -104,7 +99,10 @@ func (c *channel) write(packet []byte) error {
 	return err
 }
 
-func release(l *link) { _ = l.connection.GracefulClose() }
+func release(l *link) {
+	_ = l.connection.GracefulClose()
+	_ = l.socket.Close()
+}
 
 func usesTURN(connection *peerConnection) bool {
 	pair, err := connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()

@@ -1,3 +1,5 @@
+//go:build !js
+
 // Command peerfray hosts and joins matches of the demo arena, and serves its page.
 package main
 
