@@ -19,6 +19,8 @@ type Action[A any] struct {
 // Rules say when an action is allowed and what it does. An error from Admit or Query
 // refuses the action, and reaches its sender as a [Refused] event.
 type Rules[S, A any] struct {
+	// For lists the groups that may do the action when a match starts.
+	For Group
 	// Admit, if set, runs on the host alone before it orders the action, and may read
 	// streams: is the ship near the pickup? It runs on the engine's goroutine, sees the
 	// state without the actions that are still unconfirmed, and must change nothing.

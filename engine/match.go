@@ -140,6 +140,12 @@ func (m *Match) SetAway(away bool) {
 	_ = m.change(func(p *core.Peer) error { p.Replica().SetAway(away); return nil })
 }
 
+// Advertise sets the level and mode that lists show while this peer speaks for the match.
+// Call it on every peer, at the start and whenever either changes.
+func (m *Match) Advertise(level, mode string) {
+	_ = m.change(func(p *core.Peer) error { p.SetLabel(core.Label{Level: level, Mode: mode}); return nil })
+}
+
 // Leave starts to leave politely, handing the host role over if this peer has it.
 // It returns at once; [Closed] follows within two seconds.
 func (m *Match) Leave() {

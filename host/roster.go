@@ -301,21 +301,3 @@ func (r *Roster) validate() error {
 	}
 	return nil
 }
-
-// MaxRate is the most stream updates a second that a match may ask for.
-const MaxRate = 100
-
-// ValidateSettings returns what is wrong with a match's settings, or nil.
-func ValidateSettings(s msgs.Settings) error {
-	switch {
-	case s.MaxPlayers < 2 || s.MaxPlayers > msgs.MaxPlayers:
-		return fmt.Errorf("a match takes 2 to %d players, not %d", msgs.MaxPlayers, s.MaxPlayers)
-	case s.Rate < 1 || s.Rate > MaxRate:
-		return fmt.Errorf("the rate must be 1 to %d updates a second, not %d", MaxRate, s.Rate)
-	case s.Tracker != msgs.CleanText(s.Tracker, maxDoor):
-		return fmt.Errorf("a tracker's address is at most %d printable characters", maxDoor)
-	case s.Name != msgs.CleanText(s.Name, msgs.MaxName):
-		return fmt.Errorf("a match's name is at most %d printable characters", msgs.MaxName)
-	}
-	return nil
-}

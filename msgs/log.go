@@ -123,14 +123,6 @@ func nameOf[T ~uint8](value T, names ...string) string {
 	return "unknown"
 }
 
-// Settings are the founder's choices for a match.
-type Settings struct {
-	Name       string
-	MaxPlayers int
-	Rate       int    // stream updates a second
-	Tracker    string // where every host lists the match, if anywhere
-}
-
 // Mark is a place in a log.
 type Mark struct {
 	Index uint64

@@ -52,8 +52,6 @@ type Options struct {
 
 	// Match holds the founder's choices. Only [Host] reads it.
 	Match Settings
-	// Level is shown in lists while this peer hosts.
-	Level string
 
 	// Lag and Loss delay and drop outgoing packets, for trying a game on a bad network.
 	// Loss is a share, from 0 to 1.

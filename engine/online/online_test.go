@@ -40,9 +40,11 @@ func newGame() *testGame {
 	g.step, g.note = engine.NewStream[int](g.Game, "step"), engine.NewMessage[note](g.Game, "note", engine.Reliable)
 	g.paper = engine.NewState(g.Game, "paper", engine.Hooks[[]byte]{})
 	g.write = engine.NewAction(g.paper, "write", engine.Rules[[]byte, []byte]{
+		For:     engine.Players,
 		Execute: func(paper *[]byte, _ engine.Context, ink []byte) { *paper = append(*paper, ink...) },
 	})
 	g.wipe = engine.NewAction(g.paper, "wipe", engine.Rules[[]byte, struct{}]{
+		For:     engine.Players,
 		Execute: func(paper *[]byte, _ engine.Context, _ struct{}) { *paper = nil },
 	})
 	return g

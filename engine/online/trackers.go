@@ -62,7 +62,7 @@ func (d *driver) connect(tracker string, own bool) {
 func (d *driver) refreshHeartbeat() {
 	peer := d.handle.Peer
 	renew := d.Now() >= d.heartbeatAt+host.HeartbeatEvery
-	if !renew && d.revision == peer.Replica().Revision() {
+	if !renew && d.revision == peer.Replica().Revision() && peer.Label().Level == d.heartbeat.Listing.Level {
 		return
 	}
 	d.revision = peer.Replica().Revision()
@@ -73,7 +73,7 @@ func (d *driver) refreshHeartbeat() {
 	}
 	listing := signal.Listing{
 		Code: peer.Code(), Name: ledger.Roster.Settings.Name, Game: peer.Game().Name, Version: peer.Game().Version,
-		Level: d.options.Level, Host: leader.Name, Players: ledger.Roster.Size(), MaxPlayers: ledger.Roster.Settings.MaxPlayers,
+		Level: peer.Label().Level, Host: leader.Name, Players: ledger.Roster.Size(), MaxPlayers: ledger.Roster.Settings.MaxPlayers,
 	}
 	if renew || listing != d.heartbeat.Listing || ledger.Epoch.Counter != d.heartbeat.Epoch {
 		d.heartbeatAt, d.heartbeat = d.Now(), signal.Heartbeat{

@@ -6,13 +6,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/peerfray/peerfray/demo/internal/game"
@@ -42,8 +39,8 @@ func startFillers(ctx context.Context, flags *peerFlags, match *engine.Match, no
 		}
 		name := fmt.Sprintf("Bot %d", number)
 		var complaint bytes.Buffer
-		bot := exec.CommandContext(ctx, program, fillerArguments(flags, match, name)...)
-		bot.Env, bot.Stderr = append(os.Environ(), "PEERFRAY_PASSWORD="+flags.Password), &complaint
+		bot := exec.CommandContext(ctx, program, append(flags.Network.forFiller(match), "--name", name, "--autopilot")...)
+		bot.Env, bot.Stderr = append(os.Environ(), "PEERFRAY_PASSWORD="+flags.Network.Password), &complaint
 		bot.Cancel, bot.WaitDelay = func() error { return bot.Process.Signal(os.Interrupt) }, leaveTime
 		if err := bot.Start(); err != nil && ctx.Err() == nil {
 			return dismiss, fmt.Errorf("starting a bot: %w", err)
@@ -57,25 +54,6 @@ func startFillers(ctx context.Context, flags *peerFlags, match *engine.Match, no
 	return dismiss, nil
 }
 
-// fillerArguments has a bot listen on this peer's interfaces, and take over this peer's port
-// if it dies, so that the link that it printed goes on working.
-func fillerArguments(flags *peerFlags, match *engine.Match, name string) []string {
-	self, _ := match.Player(match.Self())
-	interfaces, _, _ := net.SplitHostPort(flags.Listen) // all of them, if there is no flag
-	_, port, _ := net.SplitHostPort(strings.TrimPrefix(self.Door, "http://"))
-	arguments := []string{
-		"join", match.Invite(), "--name", name, "--autopilot",
-		"--listen", net.JoinHostPort(interfaces, "0"), "--filler-of", net.JoinHostPort(interfaces, port),
-	}
-	for _, server := range flags.STUN {
-		arguments = append(arguments, "--stun", server)
-	}
-	for _, server := range flags.TURN {
-		arguments = append(arguments, "--turn", server)
-	}
-	return arguments
-}
-
 // filler is what a bot's own process adds to a session.
 type filler struct {
 	game      *game.Game
@@ -85,7 +63,6 @@ type filler struct {
 }
 
 func newFiller(g *game.Game, match *engine.Match) *filler {
-	signal.Ignore(syscall.SIGPIPE)    // standard error leads to a parent that may be dead
 	_ = g.Filler.Publish(match, true) // it fails only if the match has closed
 	return &filler{game: g, match: match, companyAt: time.Now()}
 }

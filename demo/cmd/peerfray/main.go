@@ -14,9 +14,8 @@ import (
 )
 
 type commands struct {
-	Host hostCommand `cmd:"" help:"Start a match, serve its page and print the invite."`
-	Join joinCommand `cmd:"" help:"Join a match from the terminal."`
-	List listCommand `cmd:"" help:"List the matches on a tracker."`
+	Host    hostCommand     `cmd:"" help:"Start a match, serve its page and print the invite."`
+	Network networkCommands `embed:""`
 }
 
 const (
@@ -32,7 +31,8 @@ func main() {
 		fmt.Fprintf(os.Stderr, "peerfray: %v\nRun peerfray --help to see how it is used.\n", err)
 		os.Exit(exitUsage)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signal.Ignore(harmlessSignals...)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {

@@ -47,7 +47,7 @@ type session struct {
 }
 
 // play enters a match by means of enter, and stays until it closes.
-func play(ctx context.Context, flags *peerFlags, enter func(*game.Game, online.Options) (*engine.Match, error)) (err error) {
+func play(ctx context.Context, flags *peerFlags, enter func(*engine.Game, online.Options) (*engine.Match, error)) (err error) {
 	s, options := &session{game: game.New(), screen: newScreen(flags)}, flags.options()
 	defer func() {
 		if err != nil {
@@ -62,14 +62,15 @@ func play(ctx context.Context, flags *peerFlags, enter func(*game.Game, online.O
 		defer release()
 	}
 	build := web.NewBuild(ctx, s.screen.notify)
-	options.Page, options.Level, s.log = web.Handler(build), s.game.Level.Name, options.Log
-	if s.match, err = enter(s.game, options); err != nil {
+	options.Page, s.log = web.Handler(build), options.Log
+	if s.match, err = enter(s.game.Game, options); err != nil {
 		if ctx.Err() != nil {
 			return nil // the player changed its mind
 		}
 		return err
 	}
 	defer s.match.Close()
+	s.match.Advertise(s.game.Level.Name, "deathmatch")
 	s.screen.begin(s.game, s.match)
 
 	// A person who founds a match is about to open its page. Others build when asked to.

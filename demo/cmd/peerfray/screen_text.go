@@ -33,7 +33,7 @@ type textScreen struct {
 
 func (s *textScreen) begin(g *game.Game, match *engine.Match) {
 	s.game, s.narrator = g, game.Narrator{Match: match}
-	fmt.Fprintf(s.out, "Open this link to play, or pass it to `peerfray join`:\n\n    %s\n\n", match.Invite())
+	fmt.Fprint(s.out, invitation(match))
 	fmt.Fprintf(s.out, "The code is %s, and this is process %d. Type to chat; Ctrl-C leaves.\n\n", match.Code(), os.Getpid())
 }
 

@@ -67,12 +67,13 @@ func (c *client) join(request js.Value) string {
 		identity = engine.NewIdentity()
 	}
 	c.match, err = online.Connect(c.game.Game, request.Get("invite").String(), online.Options{
-		Name: request.Get("name").String(), Password: request.Get("password").String(), Identity: identity, Level: c.game.Level.Name,
+		Name: request.Get("name").String(), Password: request.Get("password").String(), Identity: identity,
 	})
 	if err != nil {
 		c.end = endingOf(err)
 		return identity.Export()
 	}
+	c.match.Advertise(c.game.Level.Name, "deathmatch")
 	random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
 	c.narrator, c.bot = game.Narrator{Match: c.match}, game.Bot{Pilot: c.game.Arena.NewPilot(c.match, random), Random: random}
 	return identity.Export()

@@ -32,9 +32,11 @@ func New(self engine.PlayerID) *Game {
 	g.Note = engine.NewMessage[Note](g.Game, "note", engine.Reliable)
 	g.Paper = engine.NewState(g.Game, "paper", engine.Hooks[[]byte]{})
 	g.Write = engine.NewAction(g.Paper, "write", engine.Rules[[]byte, []byte]{
+		For:     engine.Players,
 		Execute: func(paper *[]byte, _ engine.Context, ink []byte) { *paper = append(*paper, ink...) },
 	})
 	g.Spoil = engine.NewAction(g.Paper, "spoil", engine.Rules[[]byte, engine.PlayerID]{
+		For: engine.Players,
 		Execute: func(paper *[]byte, _ engine.Context, victim engine.PlayerID) {
 			if victim == self {
 				*paper = append(*paper, "blot"...)

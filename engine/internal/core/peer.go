@@ -79,6 +79,7 @@ type Peer struct {
 
 	players map[msgs.PlayerID]*player
 	news    news
+	label   Label
 
 	ready      bool
 	farewellAt time.Duration // when to say goodbye at the latest; zero unless leaving
@@ -259,6 +260,15 @@ func (p *Peer) Code() msgs.Code { return p.credentials.Code }
 
 // MatchKey is nil until a member has let this peer in.
 func (p *Peer) MatchKey() ed25519.PrivateKey { return p.credentials.Match }
+
+// Label is what a game says of its match in lists.
+type Label struct{ Level, Mode string }
+
+// Label returns the last label set.
+func (p *Peer) Label() Label { return p.label }
+
+// SetLabel replaces the label.
+func (p *Peer) SetLabel(label Label) { p.label = label }
 
 // Game returns the definitions that the peer runs.
 func (p *Peer) Game() *rules.Game { return p.game }

@@ -1,0 +1,118 @@
+//go:build !js
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/online"
+	"github.com/peerfray/peerfray/host"
+)
+
+// networkFlags say how a peer reaches the others.
+type networkFlags struct {
+	Listen   string   `placeholder:"ADDR" help:"Where the page and signalling are served; port 0 picks one. A loopback address keeps all traffic on this machine."`
+	Tracker  string   `placeholder:"URL" help:"A tracker, as http://host:port."`
+	STUN     []string `name:"stun" placeholder:"URL" help:"A STUN server, as stun:host:3478."`
+	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server, as turn:user:password@host:3478."`
+	Password string   `placeholder:"TEXT" env:"PEERFRAY_PASSWORD" help:"Sets or proves the match's password."`
+
+	Lag  time.Duration `placeholder:"DURATION" help:"Delay this peer's outgoing packets."`
+	Loss percent       `placeholder:"PERCENT" help:"Drop this share of this peer's outgoing packets."`
+}
+
+// percent is a number from 0 to 100, with or without its sign.
+type percent float64
+
+func (p *percent) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64)
+	if err != nil || !(value >= 0 && value <= 100) {
+		return fmt.Errorf("%q is not a percentage from 0 to 100", text)
+	}
+	*p = percent(value)
+	return nil
+}
+
+func (f *networkFlags) check() error {
+	if f.Lag < 0 {
+		return errors.New("--lag cannot be negative")
+	}
+	return nil
+}
+
+func (f *networkFlags) options() online.Options {
+	return online.Options{
+		Password: f.Password, Tracker: f.Tracker, ICEServers: slices.Concat(f.STUN, f.TURN),
+		Listen: f.Listen, Lag: f.Lag, Loss: float64(f.Loss) / 100,
+	}
+}
+
+// forFiller has a bot listen on this peer's interfaces, and take over this peer's port if it
+// dies, so that the link that it printed goes on working.
+func (f *networkFlags) forFiller(match *engine.Match) []string {
+	self, _ := match.Player(match.Self())
+	interfaces, _, _ := net.SplitHostPort(f.Listen) // all of them, if there is no flag
+	_, port, _ := net.SplitHostPort(strings.TrimPrefix(self.Door, "http://"))
+	arguments := []string{
+		"join", match.Invite(), "--listen", net.JoinHostPort(interfaces, "0"), "--filler-of", net.JoinHostPort(interfaces, port),
+	}
+	for _, server := range f.STUN {
+		arguments = append(arguments, "--stun", server)
+	}
+	for _, server := range f.TURN {
+		arguments = append(arguments, "--turn", server)
+	}
+	return arguments
+}
+
+// matchFlags are the founder's choices for the engine.
+type matchFlags struct {
+	Rate       int `default:"30" placeholder:"HZ" help:"Updates a second, 1 to 100; ${default} by default."`
+	MaxPlayers int `default:"16" placeholder:"N" help:"How many may play, 2 to 16; ${default} by default."`
+}
+
+func (f *matchFlags) check() error {
+	switch {
+	case f.Rate < 1 || f.Rate > host.MaxRate:
+		return fmt.Errorf("--rate must be 1 to %d", host.MaxRate)
+	case f.MaxPlayers < 2 || f.MaxPlayers > engine.MaxPlayers:
+		return fmt.Errorf("--max-players must be 2 to %d", engine.MaxPlayers)
+	}
+	return nil
+}
+
+func (f *matchFlags) settings() online.Settings {
+	return online.Settings{MaxPlayers: f.MaxPlayers, Rate: f.Rate}
+}
+
+type joinCommand struct {
+	Invite string    `arg:"" help:"A link, a code (with --tracker), or a member's host:port."`
+	Peer   peerFlags `embed:""`
+}
+
+func (c *joinCommand) Validate() error { return c.Peer.check() }
+
+func (c *joinCommand) Run(ctx context.Context) error {
+	return play(ctx, &c.Peer, func(game *engine.Game, options online.Options) (*engine.Match, error) {
+		return online.Join(ctx, game, c.Invite, options)
+	})
+}
+
+// networkCommands are the commands that find, reach and diagnose.
+type networkCommands struct {
+	Join joinCommand `cmd:"" help:"Join a match from the terminal."`
+	List listCommand `cmd:"" help:"List the matches on a tracker."`
+}
+
+// invitation is what a terminal says of how others get in.
+func invitation(match *engine.Match) string {
+	return fmt.Sprintf("Open this link to play, or pass it to `peerfray join`:\n\n    %s\n\n", match.Invite())
+}

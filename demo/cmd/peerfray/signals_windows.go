@@ -1,0 +1,8 @@
+package main
+
+import (
+	"os"
+	"syscall"
+)
+
+var harmlessSignals = []os.Signal{syscall.SIGPIPE}

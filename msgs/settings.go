@@ -1,0 +1,9 @@
+package msgs
+
+// Settings are the founder's choices for a match.
+type Settings struct {
+	Name       string
+	MaxPlayers int
+	Rate       int    // stream updates a second
+	Tracker    string // where every host lists the match, if anywhere
+}
