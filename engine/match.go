@@ -179,7 +179,7 @@ func (m *Match) SetAdmin(player PlayerID, admin bool) (Request, error) {
 }
 
 func (m *Match) moderate(verb msgs.Verb, player PlayerID) (Request, error) {
-	return m.submit(m.game, verb.String(), nil, msgs.Wish{Moderation: &msgs.Moderation{Verb: verb, Player: player}})
+	return m.submit(m.game, verb.String(), nil, msgs.Wish{Amendment: &msgs.Amendment{Verb: verb, Player: player}})
 }
 
 func (m *Match) submit(game *rules.Game, kind string, action any, wish msgs.Wish) (request Request, err error) {

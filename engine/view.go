@@ -131,8 +131,8 @@ func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outc
 	switch wish := request.Wish; {
 	case outcome.Refusal != nil:
 		confirmed.Kind = "refused"
-	case wish.Moderation != nil:
-		confirmed.Kind = wish.Moderation.Verb.String()
+	case wish.Amendment != nil:
+		confirmed.Kind = wish.Amendment.Verb.String()
 	default:
 		confirmed.Kind, confirmed.Action = v.game.Actions[wish.Action].Name, pointee(outcome.Action)
 	}

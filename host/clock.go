@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -11,10 +10,12 @@ import (
 const (
 	// A follower probes quickly until it has a few samples, then just enough to
 	// follow drift.
-	firstProbes     = 8
+	firstProbes     = clockSamples
 	firstProbeEvery = 100 * time.Millisecond
-	probeEvery      = 500 * time.Millisecond
+	probeEvery      = time.Second
 	clockSamples    = 16
+	// A sample loses one part in clockDrift of its age in precision: two poor quartzes.
+	clockDrift = 5000
 
 	// An error within clockStep is worked off at a tenth of real time, which players
 	// do not notice. Beyond it the clock jumps forward, or runs at half speed.
@@ -32,7 +33,8 @@ type clock struct {
 	probeAt time.Duration
 }
 
-type clockSample struct{ rtt, offset time.Duration }
+// clockSample says that at a real time the offset lay between two bounds.
+type clockSample struct{ at, least, most time.Duration }
 
 // MatchTime returns the match time at a real time no earlier than the last Advance.
 func (r *Replica) MatchTime(real time.Duration) time.Duration {
@@ -57,23 +59,32 @@ func (c *clock) takeOver(lastEntry, real time.Duration) {
 
 func (c *clock) changeSource() { c.samples, c.probeAt = nil, 0 }
 
-// sample trusts the fastest recent probe, whose two legs can have differed least.
-func (c *clock) sample(m *msgs.SetTime, real time.Duration) {
-	rtt := real - m.Sent
-	if rtt < 0 {
-		return
+// sample narrows down the host's offset. Each probe bounds it from both sides, since the host
+// read its clock between the sending and the answer. The fastest way out and the fastest way
+// back need not be the same probe's, which halves what jitter does to the estimate.
+func (c *clock) sample(m *msgs.SetTime, real time.Duration) error {
+	if !msgs.Plausible(m.Time) || !msgs.Plausible(m.Sent) || m.Sent > real {
+		return errImplausible
 	}
 	if len(c.samples) == clockSamples {
 		c.samples = slices.Delete(c.samples, 0, 1)
 	}
-	c.samples = append(c.samples, clockSample{rtt, m.Time + rtt/2 - real})
-	best := slices.MinFunc(c.samples, func(a, b clockSample) int { return cmp.Compare(a.rtt, b.rtt) })
-	c.target = best.offset
-	// The host's reading is a lower bound whatever the delay was, so a jump that
-	// far is always safe; a slow probe's midpoint might overshoot.
-	if !c.running || c.target-c.offset > clockStep {
-		c.reach(m.Time+min(rtt/2, clockStep/2), real)
+	least, most := m.Time-real, m.Time-m.Sent
+	c.samples = append(c.samples, clockSample{real, least, most})
+	for _, s := range slices.Backward(c.samples) {
+		slack := (real - s.at) / clockDrift
+		if s.least-slack > most || s.most+slack < least {
+			break // the host's clock has moved since
+		}
+		least, most = max(least, s.least-slack), min(most, s.most+slack)
 	}
+	c.target = least + (most-least)/2
+	// The lower bound holds whatever the delay was, so a jump that far is always safe; a
+	// slow probe's midpoint might overshoot.
+	if !c.running || c.target-c.offset > clockStep {
+		c.reach(real+min(c.target, least+clockStep/2), real)
+	}
+	return nil
 }
 
 func (c *clock) slew(elapsed time.Duration) {

@@ -142,10 +142,14 @@ func (r *Replica) onAsk(p *peer, m *msgs.Ask) {
 	p.link.Send(&msgs.Grant{Round: m.Round, Counter: r.epoch.Counter})
 }
 
-func (r *Replica) onGrant(p *peer, m *msgs.Grant) {
+func (r *Replica) onGrant(p *peer, m *msgs.Grant) error {
+	if !msgs.Plausible(m.Counter) {
+		return errImplausible
+	}
 	if c := r.campaign; c != nil && c.claim == nil && m.Round == r.vigil.round && !slices.Contains(c.granted, p.id()) {
 		c.granted, c.counter = append(c.granted, p.id()), max(c.counter, m.Counter)
 	}
+	return nil
 }
 
 func (r *Replica) onHandover(m *msgs.Handover) {
@@ -178,9 +182,12 @@ func (r *Replica) claim(counter uint64, fork bool) {
 }
 
 // onClaim promises at most once for each counter, so a lineage has one host for each.
-func (r *Replica) onClaim(p *peer, m *msgs.Claim) {
+func (r *Replica) onClaim(p *peer, m *msgs.Claim) error {
+	if !msgs.Plausible(m.Counter) {
+		return errImplausible
+	}
 	if m.Counter <= r.epoch.Counter || !r.canSupply(m.Lineage, m.Confirmed) || m.Fork && !r.vigil.stranded {
-		return
+		return nil
 	}
 	r.enterEpoch(msgs.Epoch{Counter: m.Counter, Host: p.id()})
 	r.following.subscribed = true
@@ -192,6 +199,7 @@ func (r *Replica) onClaim(p *peer, m *msgs.Claim) {
 		}
 	}
 	p.link.Send(promise)
+	return nil
 }
 
 func (r *Replica) onPromise(p *peer, m *msgs.Promise) {

@@ -95,6 +95,7 @@ func (r *Replica) merge(entries []msgs.Entry) (displaced bool) {
 			}
 			r.log.dropAfter(e.Index - 1)
 			r.rebuildLatest()
+			r.forgetMatchesAfter(e.Index - 1)
 			displaced = true
 		}
 		r.hold(e)
@@ -109,6 +110,13 @@ func (r *Replica) merge(entries []msgs.Entry) (displaced bool) {
 func (r *Replica) forfeitVoteUnless(hostLineage msgs.Lineage) {
 	if r.latest.Lineage != hostLineage && r.votes() {
 		r.self.Stint++
+	}
+}
+
+// forgetMatchesAfter keeps what is said to match the host within the log.
+func (r *Replica) forgetMatchesAfter(index uint64) {
+	if r.following != nil {
+		r.following.matched = min(r.following.matched, index)
 	}
 }
 
@@ -145,6 +153,7 @@ func (r *Replica) onSnapshot(m *msgs.Snapshot) error {
 		return err
 	}
 	r.log.restartAt(image.Mark, image.Epoch, image.Time)
+	r.forgetMatchesAfter(image.Mark.Index)
 	cause := CaughtUp
 	if diverged {
 		cause = Healed

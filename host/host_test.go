@@ -49,7 +49,7 @@ func FuzzLedger(f *testing.F) {
 	stranger := msgs.Applicant{Contact: msgs.Contact{Player: msgs.PlayerID{99}}, Name: "player"}
 	f.Add(snapshot, msgs.Encode(&msgs.Append{Entries: []msgs.Entry{
 		{Join: &stranger}, {View: &msgs.View{Roster: []msgs.Applicant{stranger, stranger}}}, {Check: &msgs.Check{}, Time: time.Hour},
-		{Request: &msgs.Request{Player: msgs.PlayerID{1}, Wish: msgs.Wish{Moderation: &msgs.Moderation{Verb: msgs.Ban}}}},
+		{Request: &msgs.Request{Player: msgs.PlayerID{1}, Wish: msgs.Wish{Amendment: &msgs.Amendment{Verb: msgs.Ban}}}},
 	}}))
 	f.Fuzz(func(t *testing.T, snapshot, packet []byte) {
 		l := fullLedger()

@@ -17,6 +17,7 @@ type hosting struct {
 
 	inbox      []msgs.Submit // the host's own requests
 	handoverAt time.Duration
+	heir       msgs.PlayerID // whom an admin has asked to host, until it has been told
 	// outrunSince is when a peer was first heard in a higher epoch; zero if none is.
 	outrunSince time.Duration
 }
@@ -231,6 +232,10 @@ func (r *Replica) succession() []uint8 {
 // peer is not. The message follows the log's tail down the same stream.
 func (r *Replica) handOver() {
 	h := r.hosting
+	if heir := r.peer(h.heir); heir != nil && r.backs(heir) {
+		heir.link.Send(&msgs.Handover{Epoch: r.epoch})
+	}
+	h.heir = msgs.PlayerID{}
 	if !r.leaving && !r.away || r.now.Awake < h.handoverAt {
 		return
 	}

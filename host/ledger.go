@@ -9,8 +9,8 @@ import (
 
 // Machine is the game's share of the replicated state. It must be deterministic.
 type Machine interface {
-	// Apply follows an entry that the roster has already followed. It returns the
-	// parameters of the entry's action, if any, or why the action was refused.
+	// Apply follows an entry that the roster has already followed. It returns what
+	// became of the entry's action, if any, and why it was refused, if it was.
 	Apply(e *msgs.Entry, roster *Roster, changes *Changes) (action any, refusal *msgs.Refusal)
 	// Deadline is the match time at which the game next wants an entry.
 	Deadline() (at time.Duration, any bool)
@@ -87,6 +87,9 @@ func ReadImage(snapshot []byte) (*Image, error) {
 		return nil, err
 	}
 	image := decoded.(*Image)
+	if !msgs.Plausible(image.Mark.Index) || !msgs.Plausible(image.Epoch.Counter) || !msgs.Plausible(image.Time) {
+		return nil, fmt.Errorf("snapshot: %w", errImplausible)
+	}
 	if err := image.Roster.validate(); err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
 	}

@@ -98,7 +98,7 @@ func (l *entryLog) compact(confirmed uint64) {
 func chains(parent *msgs.Entry, entries []msgs.Entry) bool {
 	for i := range entries {
 		e := &entries[i]
-		if parent == nil || e.Index != parent.Index+1 || e.Time < parent.Time || e.Hash != e.HashAfter(parent.Hash) {
+		if parent == nil || e.Index != parent.Index+1 || e.Time < parent.Time || !e.WellFormed() || e.Hash != e.HashAfter(parent.Hash) {
 			return false
 		}
 		parent = e

@@ -67,7 +67,7 @@ func (r *Replica) Forget(player msgs.PlayerID) {
 // ReceiveBeat takes a peer's newest beat.
 func (r *Replica) ReceiveBeat(from msgs.PlayerID, beat msgs.Beat) {
 	p := r.peer(from)
-	if p == nil {
+	if p == nil || !msgs.Plausible(beat.Epoch.Counter) {
 		return
 	}
 	p.beat, p.beaten = beat, true

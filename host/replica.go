@@ -154,7 +154,7 @@ func (r *Replica) Receive(from msgs.PlayerID, message msgs.Message) error {
 	case *msgs.ReqTime:
 		r.onReqTime(p, m)
 	case *msgs.SetTime:
-		r.clock.sample(m, r.now.Real)
+		return r.clock.sample(m, r.now.Real)
 	case *msgs.ReqState:
 		r.onReqState(p)
 	case *msgs.SetState:
@@ -162,9 +162,9 @@ func (r *Replica) Receive(from msgs.PlayerID, message msgs.Message) error {
 	case *msgs.Ask:
 		r.onAsk(p, m)
 	case *msgs.Grant:
-		r.onGrant(p, m)
+		return r.onGrant(p, m)
 	case *msgs.Claim:
-		r.onClaim(p, m)
+		return r.onClaim(p, m)
 	case *msgs.Promise:
 		r.onPromise(p, m)
 	case *msgs.Handover:
@@ -178,6 +178,8 @@ func (r *Replica) Receive(from msgs.PlayerID, message msgs.Message) error {
 // ErrNotEntitled is what Receive returns when the catalogue does not let the peer
 // send such a message. That is no proof of malice: it may just have lost its role.
 var ErrNotEntitled = errors.New("the sender does not hold the role for this message")
+
+var errImplausible = errors.New("an index, epoch or time that no match reaches")
 
 func (r *Replica) maySend(p *peer, sender msgs.Sender) bool {
 	switch sender {
@@ -251,6 +253,12 @@ func (r *Replica) Epoch() msgs.Epoch { return r.epoch }
 // Hosts reports whether this peer is a working host whose view is confirmed.
 func (r *Replica) Hosts() bool { return r.hosting != nil && r.working && r.ledger.Epoch == r.epoch }
 
+// Leads reports whether a player is the host that this peer follows, and has confirmed an
+// entry of. A mere candidate, which any insider can be, does not lead.
+func (r *Replica) Leads(player msgs.PlayerID) bool {
+	return r.following != nil && r.following.established && r.epoch.Host == player && (r.ledger.Epoch == r.epoch || !r.hasState())
+}
+
 // LogLength is the number of entries held.
 func (r *Replica) LogLength() int { return len(r.log.entries) }
 
@@ -315,6 +323,7 @@ func (r *Replica) confirmUpTo(index uint64) {
 		outcome := r.ledger.Apply(e)
 		r.clock.reach(e.Time, r.now.Real)
 		r.settleRequests(e, &outcome)
+		r.heedAmendment(e, &outcome)
 		var digest msgs.Hash
 		if e.Check != nil {
 			digest = r.ledger.Digest()

@@ -117,7 +117,7 @@ func (r *Replica) onSubmit(p *peer, m *msgs.Submit) error {
 	if p.follower == nil || m.Epoch != r.epoch {
 		return nil
 	}
-	if len(m.Wish.Body) > msgs.MaxAction {
+	if !m.Wish.WellFormed() {
 		return msgs.ErrTooLarge
 	}
 	if m.After != 0 && len(p.follower.inbox) >= MaxOpenRequests {
@@ -161,7 +161,7 @@ func (r *Replica) orderNext(sender msgs.Contact, inbox *[]msgs.Submit) bool {
 		return true
 	}
 	request := &msgs.Request{Player: sender.Player, Incarnation: sender.Incarnation, Number: submit.Number, Wish: submit.Wish}
-	if submit.Wish.Moderation == nil {
+	if submit.Wish.Amendment == nil {
 		request.Refusal = r.listener.Admit(m, submit.Wish)
 	}
 	r.order(msgs.Entry{Request: request})

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -45,6 +46,7 @@ type Member struct {
 // Ban keeps a player out until a match time.
 type Ban struct {
 	Player msgs.PlayerID
+	Name   string // as it was then, so that an admin can say whom to let back in
 	Until  time.Duration
 }
 
@@ -55,6 +57,7 @@ type Changes struct {
 	Left     []Member
 	Released []Member // seats that stopped waiting
 	Joined   []Member
+	Renamed  []Member      // as they were
 	Refusal  *msgs.Refusal // why the entry's request had no effect
 }
 
@@ -134,11 +137,11 @@ func (r *Roster) apply(e *msgs.Entry) (changes Changes) {
 			m.vacate(e.Leave.Reason, e, &changes)
 		}
 	case e.Check != nil:
-		r.Succession = e.Check.Succession
+		r.Succession = e.Check.Succession[:min(len(e.Check.Succession), msgs.MaxPlayers)]
 		r.Bans = slices.DeleteFunc(r.Bans, func(b Ban) bool { return b.Until <= e.Time })
 		r.release(&changes, func(m *Member) bool { return e.Time-m.LeftAt >= SeatWait })
 	case e.Request != nil:
-		changes.Refusal = r.applyRequest(e)
+		changes.Refusal = r.applyRequest(e, &changes)
 	}
 	return changes
 }
@@ -226,70 +229,25 @@ func (r *Roster) newSeat(changes *Changes) *Member {
 func (r *Roster) uniqueName(wanted string, owner *Member) string {
 	name := cmp.Or(msgs.CleanText(wanted, msgs.MaxName), "Player")
 	stem := msgs.CleanText(name, msgs.MaxName-len(" 16"))
-	for number := 2; slices.ContainsFunc(r.Members, func(m Member) bool {
-		return m.Present && m.Seat != owner.Seat && strings.EqualFold(m.Name, name)
-	}); number++ {
+	for number := 2; r.nameTaken(name, owner); number++ {
 		name = fmt.Sprintf("%s %d", stem, number)
 	}
 	return name
 }
 
-func (r *Roster) applyRequest(e *msgs.Entry) *msgs.Refusal {
-	request := e.Request
-	sender := r.Seated(request.Player, request.Incarnation)
-	if sender == nil {
-		return msgs.ErrNotPlaying
-	}
-	sender.Applied = request.Number
-	switch barred := r.Barred(request.Player); {
-	case barred != nil:
-		return barred
-	case request.Refusal != nil:
-		return msgs.AsRefusal(request.Refusal)
-	case request.Wish.Moderation == nil:
-		return nil
-	case !sender.Admin:
-		return msgs.ErrForbidden
-	default:
-		return r.moderate(*request.Wish.Moderation, e.Time)
-	}
-}
-
-// moderate only records a kick or a ban. The host then logs a leave, so that the
-// set of voters still changes one entry at a time.
-func (r *Roster) moderate(order msgs.Moderation, now time.Duration) *msgs.Refusal {
-	if order.Player == r.Founder {
-		return msgs.ErrForbidden.Because("the founder cannot be moderated")
-	}
-	others := slices.DeleteFunc(slices.Clone(r.Bans), func(b Ban) bool { return b.Player == order.Player })
-	switch order.Verb {
-	case msgs.Kick, msgs.Ban:
-		until := now + KickBar
-		if order.Verb == msgs.Ban || r.Barred(order.Player) == msgs.ErrBanned {
-			until = forever
-		}
-		if len(others) >= MaxBans {
-			return msgs.ErrTooLarge.Because(fmt.Sprintf("a match holds at most %d bans", MaxBans))
-		}
-		r.Bans = slices.Insert(others, len(others), Ban{order.Player, until})
-	case msgs.Unban:
-		r.Bans = others
-	case msgs.Promote, msgs.Demote:
-		m := r.Find(order.Player)
-		if m == nil {
-			return msgs.ErrNoSuchPlayer
-		}
-		m.Admin = order.Verb == msgs.Promote
-	default:
-		return msgs.ErrInvalid
-	}
-	return nil
+func (r *Roster) nameTaken(name string, except *Member) bool {
+	return slices.ContainsFunc(r.Members, func(m Member) bool {
+		return m.Present && m.Seat != except.Seat && strings.EqualFold(m.Name, name)
+	})
 }
 
 // validate checks what the methods above rely on, in a roster from another peer.
 func (r *Roster) validate() error {
 	if err := ValidateSettings(r.Settings); err != nil {
 		return err
+	}
+	if len(r.Bans) > MaxBans || len(r.Succession) > msgs.MaxPlayers {
+		return errors.New("too many bans or successors")
 	}
 	for i, m := range r.Members {
 		if m.Seat >= msgs.MaxPlayers || i > 0 && m.Seat <= r.Members[i-1].Seat {

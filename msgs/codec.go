@@ -34,9 +34,10 @@ func (s *Shape) appendEncoded(prefix []byte, pointer any) ([]byte, error) {
 }
 
 // Decode returns a pointer to a new value of the shape's type, read from data.
-func (s *Shape) Decode(data []byte) (any, error) {
+func (s *Shape) Decode(data []byte) (_ any, err error) {
+	defer s.recoverDecoding(&err)
 	guard := walker{data: data}
-	err := guard.walk(s)
+	err = guard.walk(s)
 	if err == nil && guard.at < len(data) {
 		err = fmt.Errorf("%d bytes left over", len(data)-guard.at)
 	}
@@ -51,4 +52,21 @@ func (s *Shape) Decode(data []byte) (any, error) {
 		return nil, fmt.Errorf("decoding %v: %w", s.typ, err)
 	}
 	return value.Interface(), nil
+}
+
+// recoverDecoding makes an error of a panic in a type's own decoder, which is a game's code
+// run on a stranger's bytes.
+func (s *Shape) recoverDecoding(err *error) {
+	if problem := recover(); problem != nil {
+		*err = fmt.Errorf("decoding %v panicked: %v", s.typ, problem)
+	}
+}
+
+// Clone returns a pointer to a deep copy of *pointer.
+func (s *Shape) Clone(pointer any) (any, error) {
+	data, err := s.Encode(pointer)
+	if err != nil {
+		return nil, err
+	}
+	return s.Decode(data)
 }

@@ -89,32 +89,39 @@ type Request struct {
 	Refusal *Refusal
 }
 
-// Wish is one of the game's actions or, if Moderation is set, one of the engine's.
+// Wish is one of the game's actions or, if Amendment is set, one of the engine's.
 type Wish struct {
-	Action     uint16 // its place among the game's actions
-	Body       []byte
-	Moderation *Moderation
+	Action    uint16 // its place among the game's actions
+	Body      []byte
+	Amendment *Amendment
 }
 
-// Moderation is something that an admin does to a player.
-type Moderation struct {
+// Amendment is a change to the roster. All but a change of one's own name need an admin.
+type Amendment struct {
 	Verb   Verb
 	Player PlayerID
+	Name   string // for Rename
+	Rate   int    // for SetRate
 }
 
-// Verb is a kind of [Moderation].
+// Verb is a kind of [Amendment].
 type Verb uint8
 
-// The kinds of moderation.
+// The kinds of amendment.
 const (
 	Kick Verb = iota
 	Ban
 	Unban
 	Promote
 	Demote
+	Rename
+	SetRate
+	PassHost
 )
 
-func (v Verb) String() string { return nameOf(v, "kick", "ban", "unban", "promote", "demote") }
+func (v Verb) String() string {
+	return nameOf(v, "kick", "ban", "unban", "promote", "demote", "rename", "rate", "handover")
+}
 
 func nameOf[T ~uint8](value T, names ...string) string {
 	if int(value) < len(names) {

@@ -27,7 +27,11 @@ var (
 	ErrBanned        = &Refusal{"banned", "banned from the match"}
 	ErrReplaced      = &Refusal{"replaced", "this player is in the match from another program or tab"}
 	ErrExpelled      = &Refusal{"expelled", "dropped for sending bad input"}
-	ErrForbidden     = &Refusal{"forbidden", "only an admin may do that"}
+	ErrForbidden     = &Refusal{"forbidden", "not permitted"}
+	ErrPaused        = &Refusal{"paused", "the match is paused"}
+	ErrCoolingDown   = &Refusal{"cooling_down", "too soon after the last time"}
+	ErrCannotAfford  = &Refusal{"cannot_afford", "not enough funds"}
+	ErrNameTaken     = &Refusal{"name_taken", "another player has that name"}
 	ErrInvalid       = &Refusal{"invalid", "malformed input"}
 	ErrTooLarge      = &Refusal{"too_large", "too large"}
 	ErrBusy          = &Refusal{"busy", "too much is waiting to be sent"}

@@ -103,7 +103,7 @@ func TestHostOnlyMessagesFromAFollowerChangeNothing(t *testing.T) {
 	ledger := peers[1].replica().Ledger()
 	forged := msgs.Entry{Epoch: ledger.Epoch, Index: ledger.Mark.Index + 1, Time: ledger.Time, Request: &msgs.Request{
 		Player: peers[0].ID(), Incarnation: peers[0].run.core.Contact().Incarnation, Number: 1,
-		Wish: msgs.Wish{Moderation: &msgs.Moderation{Verb: msgs.Ban, Player: peers[2].ID()}},
+		Wish: msgs.Wish{Amendment: &msgs.Amendment{Verb: msgs.Ban, Player: peers[2].ID()}},
 	}}
 	forged.Hash = forged.HashAfter(ledger.Mark.Hash)
 	state, _ := ledger.Snapshot()

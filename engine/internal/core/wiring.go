@@ -35,16 +35,17 @@ func (o *meshOwner) Admitted(roster []msgs.Contact) {
 	o.mesh.Want(slices.DeleteFunc(roster, func(c msgs.Contact) bool { return c.Player == o.contact.Player }))
 }
 
-// Dismissed believes the host, or a member when there is nobody else to play with.
-// Any other peer could be trying to talk this one out of the match.
+// Dismissed believes the host, or another when there is nobody else to play with. Any other
+// peer could be trying to talk this one out of the match, and a working host takes nobody's word.
 func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
 	p := (*Peer)(o)
-	if from == nil || !p.ready {
+	if from == nil {
 		p.Fail(reason)
 		return
 	}
 	player := from.Contact().Player
-	if player == p.replica.Epoch().Host || p.replica.Ledger().Roster.Find(player) != nil && !p.hearsAnyone(from) {
+	known := !p.ready || p.replica.Ledger().Roster.Find(player) != nil
+	if p.replica.Leads(player) || known && !p.hearsAnyone(from) && !p.replica.Hosts() {
 		p.Fail(reason)
 	}
 }

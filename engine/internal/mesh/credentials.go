@@ -47,16 +47,15 @@ func fill(b []byte, random *rand.ChaCha8) {
 	_, _ = random.Read(b) // ChaCha8 never fails
 }
 
-// maxAddress bounds an address on a card, which ends up in everyone's state.
-const maxAddress = 64
-
 func (c *Credentials) cardText(card *msgs.Card) []byte {
 	return slices.Concat([]byte("peerfray card "+c.Code), card.Contact.Player[:], card.BoxKey[:],
 		binary.BigEndian.AppendUint64(nil, card.Contact.Incarnation), []byte(card.Contact.Address))
 }
 
+// genuine refuses the zero key, for which anyone can sign and which elsewhere means nobody.
 func (c *Credentials) genuine(card *msgs.Card) bool {
-	return len(card.Contact.Address) <= maxAddress && verify(card.Contact.Player, c.cardText(card), card.Signature)
+	return card.Contact.Player != msgs.PlayerID{} && len(card.Contact.Address) <= msgs.MaxAddress &&
+		verify(card.Contact.Player, c.cardText(card), card.Signature)
 }
 
 // transcript is what one end of a link signs. The order of the nonces makes it

@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"crypto/cipher"
 	"crypto/ed25519"
 	"crypto/hmac"
 	"errors"
@@ -16,6 +17,7 @@ import (
 type handshake struct {
 	mine   msgs.Hello
 	theirs *msgs.Hello
+	box    cipher.AEAD // from their card
 
 	proved bool              // this end sent a Proof
 	match  ed25519.PublicKey // set once this end, a newcomer, has sent HereIAm
@@ -97,6 +99,11 @@ func (c *conn) onHello(m *msgs.Hello) error {
 	}
 	if m.Card.Contact.Address != string(c.link.Remote()) {
 		return errors.New("the card names another address")
+	}
+	// This peer may pass the card on as a relay, and would be blamed for a bad one.
+	var err error
+	if h.box, err = self.boxWith(&m.Card); err != nil {
+		return err
 	}
 	if self.Match != nil {
 		h.proved = true
@@ -191,6 +198,7 @@ func (c *conn) trust() {
 	if s.direct != nil {
 		s.direct.retire()
 	}
+	s.box = c.handshake.box
 	c.handshake, c.session, s.direct = nil, s, c
 	s.linkedAt, s.urgent = c.mesh.now.Awake, true
 }

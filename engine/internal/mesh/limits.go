@@ -98,7 +98,8 @@ const (
 	// MAIN traffic to half of that, which leaves room for its frames.
 	relayRate  = 1 << 20
 	relayBurst = 512 << 10
-	// offerRate bounds the signature checks that one neighbour can cause.
+	// offerRate bounds the signature checks that one neighbour can cause. A relay answers
+	// half as many seeks, so that the seeker cannot get it blamed.
 	offerRate  = 200
 	offerBurst = 400
 )

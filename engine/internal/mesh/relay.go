@@ -17,7 +17,7 @@ var errNestedEnvelope = errors.New("an envelope inside an envelope")
 // onSeek offers to relay between two neighbours. Both are told, since each needs
 // the other's card to derive their key.
 func (s *Session) onSeek(m *msgs.Seek) {
-	if other := s.mesh.Session(m.Player); other != nil && other != s && other.linked() && s.linked() {
+	if other := s.mesh.Session(m.Player); other != nil && other != s && other.linked() && s.linked() && s.mesh.allow(s.seeks, 1) {
 		s.Send(&msgs.Offer{Card: *other.card})
 		other.Send(&msgs.Offer{Card: *s.card})
 	}
@@ -32,6 +32,10 @@ func (s *Session) onOffer(offer *msgs.Offer) {
 	far := m.Session(contact.Player)
 	if far != nil && far.contact == contact &&
 		(far.linked() || far.via != nil && (far.Up() || m.now.Awake-far.viaAt < far.patience())) {
+		return
+	}
+	if far == nil && s.strangersRelayed() >= msgs.MaxPlayers {
+		s.Drop(DropRelay, nil)
 		return
 	}
 	if far == nil || far.box == nil || *far.card != offer.Card {
@@ -49,6 +53,17 @@ func (s *Session) onOffer(offer *msgs.Offer) {
 	}
 	far.via, far.viaAt = s, m.now.Awake
 	far.BeatNow()
+}
+
+// strangersRelayed counts the sessions that exist only on this neighbour's word, so that it
+// cannot fill the table with them.
+func (s *Session) strangersRelayed() (count int) {
+	for _, far := range s.mesh.sessions {
+		if far.via == s && !far.wanted {
+			count++
+		}
+	}
+	return count
 }
 
 // boxWith returns the cipher shared with the owner of a card, and with nobody else.

@@ -36,6 +36,7 @@ type Session struct {
 	pings    pings
 	strikes  *rate.Limiter
 	offers   *rate.Limiter
+	seeks    *rate.Limiter
 	relaying *rate.Limiter // bytes forwarded for this peer
 	box      cipher.AEAD
 	opened   [2]uint64 // the last envelope opened, by channel
@@ -54,6 +55,7 @@ func (m *Mesh) open(contact msgs.Contact) *Session {
 		route:    route{directAt: never},
 		strikes:  rate.NewLimiter(strikeRate, strikeBurst),
 		offers:   rate.NewLimiter(offerRate, offerBurst),
+		seeks:    rate.NewLimiter(offerRate/2, offerBurst/2),
 		relaying: rate.NewLimiter(relayRate, relayBurst),
 	}
 	if old := m.Session(contact.Player); old != nil {

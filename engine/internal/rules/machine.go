@@ -36,7 +36,7 @@ func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Change
 		m.applyHooks(i, at, changes)
 	}
 	request := e.Request
-	if request == nil || request.Wish.Moderation != nil || changes.Refusal != nil {
+	if request == nil || request.Wish.Amendment != nil || changes.Refusal != nil {
 		return nil, nil
 	}
 	definition, action, refusal := m.decode(request.Wish)
