@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/msgs"
@@ -11,88 +13,130 @@ import (
 // Action is a change to a [State] that a player can ask for, with parameters of type
 // A. When two players race, one is ordered first, and the other is judged against
 // the result.
+//
+// Every action goes through one pipeline, on every peer: the pause gate, permission,
+// cooldown, Admit's verdict, Query, affordability, Execute, the charge, and the entry in
+// the player's [Account]. Its rules need check none of that, and cannot skip any.
 type Action[A any] struct {
-	game  *rules.Game
-	index int
+	game       *rules.Game
+	definition *rules.Action
 }
 
 // Rules say when an action is allowed and what it does. An error from Admit or Query
 // refuses the action, and reaches its sender as a [Refused] event.
 type Rules[S, A any] struct {
-	// For lists the groups that may do the action when a match starts.
+	// For is the group that may do the action until [Match.Permit] says otherwise. Admins
+	// always may, and by default nobody else.
 	For Group
+	// Title heads a refusal, as in "Cannot build here".
+	Title string
+	// WhilePaused lets the action through the pause gate.
+	WhilePaused bool
+	// Cooldown is how long a player must wait after each success. It runs on in a pause.
+	Cooldown time.Duration
+
 	// Admit, if set, runs on the host alone before it orders the action, and may read
 	// streams: is the ship near the pickup? It runs on the engine's goroutine, sees the
 	// state without the actions that are still unconfirmed, and must change nothing.
 	Admit func(*S, Admission, A) error
-	// Query, if set, runs on every peer when the action's turn comes. It must be
-	// deterministic and change nothing. Check here whatever a sender could get wrong.
-	Query func(*S, Context, A) error
-	// Execute makes the change, once Query has passed. It must be deterministic.
+	// Query, if set, prices the action or refuses it. It runs for previews, and on every peer
+	// when the action's turn comes, so it must be deterministic and change nothing. Check
+	// here whatever a sender could get wrong.
+	Query func(*S, Context, A) (Quote, error)
+	// Execute makes the change, once all else has passed. It must be deterministic. It may be
+	// nil if the quote's steps are the whole action.
 	Execute func(*S, Context, A)
+}
+
+// Free makes a Query rule for an action that has no price or position.
+func Free[S, A any](check func(*S, Context, A) error) func(*S, Context, A) (Quote, error) {
+	return func(state *S, at Context, action A) (Quote, error) { return Quote{}, check(state, at, action) }
 }
 
 // Admission is what the host knows when it orders an action. See [Stream.Seen].
 type Admission struct {
 	Context
-	value func(player PlayerID, stream int) any
+	value func(PlayerID, msgs.ValueKey) any
 }
 
 // NewAction defines an action on a state. Its parameters take at most 16 KiB.
 func NewAction[S, A any](state *State[S], name string, r Rules[S, A]) *Action[A] {
 	game, g := state.game, state.game.rules()
-	definition := rules.Action{
-		Name: name, State: state.index,
-		Shape: define[A](game, "action", name, g.Actions, maxDefinitions, func(d rules.Action) string { return d.Name }),
-		Execute: func(s any, at rules.Moment, action any) {
-			r.Execute(s.(*S), contextOf(at), *action.(*A))
-		},
+	definition := &rules.Action{
+		Name: name, Index: len(g.Actions), State: state.index,
+		Shape: define[A](game, "action", name, g.Actions, maxDefinitions, func(d *rules.Action) string { return d.Name }),
+		For:   cmp.Or(r.For, Admins), Title: r.Title, WhilePaused: r.WhilePaused, Cooldown: r.Cooldown,
 	}
-	if r.Execute == nil {
+	switch {
+	case r.Execute == nil && r.Query == nil:
 		game.mistake("action", name, errors.New("it needs an Execute rule"))
-	}
-	if slices.Contains(engineKinds, name) {
+	case slices.Contains(engineKinds, name):
 		game.mistake("action", name, errors.New("the engine's own entries use this name"))
-	}
-	if r.Query != nil {
-		definition.Query = func(s any, at rules.Moment, action any) error {
-			return r.Query(s.(*S), contextOf(at), *action.(*A))
-		}
 	}
 	if r.Admit != nil {
 		definition.Admit = func(s any, at rules.Admission, action any) error {
 			return r.Admit(s.(*S), Admission{contextOf(at.Moment), at.Value}, *action.(*A))
 		}
 	}
+	if r.Query != nil {
+		definition.Query = func(s any, at rules.Moment, action any) (rules.Quote, error) {
+			quote, err := r.Query(s.(*S), contextOf(at), *action.(*A))
+			return quote.erase(), err
+		}
+	}
+	if r.Execute != nil {
+		definition.Execute = func(s any, at rules.Moment, action any) { r.Execute(s.(*S), contextOf(at), *action.(*A)) }
+	}
 	g.Actions = append(g.Actions, definition)
-	return &Action[A]{g, len(g.Actions) - 1}
+	return &Action[A]{g, definition}
 }
 
 // Submit asks for the action. Unless it returns an error, exactly one [Confirmed] or
 // [Refused] event will carry the request, whatever happens to the host meanwhile.
-func (a *Action[A]) Submit(m *Match, action A) (Request, error) {
-	if a.game != m.game {
+func (a *Action[A]) Submit(m *Match, action A) (Request, error) { return m.Submit(a.With(action)) }
+
+// With returns the action with its parameters filled in.
+func (a *Action[A]) With(action A) Step {
+	return Step{rules.Call{Action: a.definition, Params: &action}}
+}
+
+// Query returns at once what the pipeline would say of the action now, after this player's
+// pending ones. It sends nothing, changes nothing, and promises nothing about a later Submit.
+func (a *Action[A]) Query(m *Match, action A) Result { return m.Query(a.With(action)) }
+
+// Price is [Action.Query] with no spending: the action need not be affordable.
+func (a *Action[A]) Price(m *Match, action A) Result {
+	return m.query(a.With(action), rules.Terms{NoSpend: true})
+}
+
+// Submit is [Action.Submit] for an action that comes as a step.
+func (m *Match) Submit(step Step) (Request, error) {
+	action := step.call.Action
+	if !m.game.Defines(action) {
 		return 0, errOtherGame
 	}
-	definition := &a.game.Actions[a.index]
-	body, err := definition.Shape.Encode(&action)
+	body, err := action.Shape.Encode(step.call.Params)
 	if err != nil {
 		return 0, err
 	}
-	return m.submit(a.game, definition.Name, action, msgs.Wish{Action: uint16(a.index), Body: body})
+	return m.submit(action.Name, pointee(step.call.Params), msgs.Wish{Action: uint16(action.Index), Body: body})
 }
 
-// Query returns the error that the action's Query rule gives for this player on the
-// state as it is now. It sends nothing, and promises nothing about a later Submit.
-func (a *Action[A]) Query(m *Match, action A) error {
-	if a.game != m.game {
-		return errOtherGame
-	}
+func (m *Match) submit(kind string, action any, wish msgs.Wish) (request Request, err error) {
 	v := m.seen()
-	self := v.ledger.Roster.Seated(v.self.Player, v.self.Incarnation)
-	if self == nil {
-		return ErrNotPlaying
+	if len(v.open) >= maxUnpolledRequests {
+		return 0, msgs.ErrBusy.Because("the results of earlier requests have not been polled")
 	}
-	at := rules.Moment{Time: m.Time(), Seed: v.ledger.Mark.Hash, Roster: &v.ledger.Roster, Member: self}
-	return v.machine.Query(a.index, at, &action)
+	if !m.lockPlaying(&err) {
+		return 0, err
+	}
+	number, err := m.handle.Peer.Replica().Submit(wish)
+	m.unlock()
+	if err == nil {
+		v.open, v.forecast = append(v.open, pending{Request(number), kind, action, wish}), nil
+	}
+	return Request(number), err
 }
+
+// Query is [Action.Query] for an action that comes as a step.
+func (m *Match) Query(step Step) Result { return m.query(step, rules.Terms{}) }

@@ -30,6 +30,10 @@ var (
 	ErrNotPlaying   error = msgs.ErrNotPlaying // not yet joined, leaving, or closed
 	ErrForbidden    error = msgs.ErrForbidden
 	ErrInvalid      error = msgs.ErrInvalid
+	ErrPaused       error = msgs.ErrPaused
+	ErrCoolingDown  error = msgs.ErrCoolingDown
+	ErrCannotAfford error = msgs.ErrCannotAfford
+	ErrNameTaken    error = msgs.ErrNameTaken
 	// ErrOutcomeLost ends a request whose answer this peer will never see, because
 	// it left or jumped to a snapshot. The request applies once or not at all.
 	ErrOutcomeLost error = msgs.ErrOutcomeLost

@@ -2,9 +2,9 @@ package engine
 
 import "github.com/peerfray/peerfray/msgs"
 
-// Event is something that [Match.Poll] reports: [Ready], [Joined], [Left],
-// [HostChanged], [Confirmed], [Refused], [Received], [CaughtUp], [Reset] or [Closed]. A
-// game may ignore any of them.
+// Event is something that [Match.Poll] reports: [Ready], [Joined], [Renamed], [Left],
+// [HostChanged], [Confirmed], [Refused], [Received], [Missed], [CaughtUp], [Reset] or [Closed].
+// A game may ignore any of them.
 type Event interface{ event() }
 
 // Ready is the first event of a peer that has joined. A [Joined] follows for each
@@ -13,6 +13,12 @@ type Ready struct{}
 
 // Joined reports a player who has taken a seat, or come back to one.
 type Joined struct{ Player Player }
+
+// Renamed reports a player's new name.
+type Renamed struct {
+	Player Player
+	Was    string
+}
 
 // Left reports a player who is off the roster. It can be this player, after a long
 // pause or a lost fork; the engine then seats it again by itself.
@@ -37,13 +43,18 @@ type Confirmed struct {
 	Index uint64
 	Hash  Hash // of this entry and all before it
 	// Kind is the name of an action, or one of the engine's own: "view", "join",
-	// "leave", "check", "tick", "kick", "ban", "unban", "promote", "demote", and
-	// "refused" for a request that had no effect.
+	// "leave", "check", "tick", "kick", "ban", "unban", "promote", "demote", "rename", "rate",
+	// "handover", "pause", "resume", "set_group", "permit", and "refused" for a request that had
+	// no effect.
 	Kind string
 	// Player sent the request, or joined or left. For other entries it is the host.
 	Player PlayerID
+	// Subject is the player whom a kick, a ban, a promotion or the like is about.
+	Subject PlayerID
 	// Action holds an action's parameters, as the type that it was defined with.
 	Action any
+	// Result is that of a request, whoever sent it.
+	Result Result
 	// Request is not zero if the entry grants a request of this peer's.
 	Request Request
 }
@@ -54,7 +65,9 @@ type Refused struct {
 	Request Request
 	Kind    string
 	Action  any
-	Err     *Refusal
+	Result  Result
+	// Err is the result's status and message, as an error.
+	Err *Refusal
 }
 
 // Received delivers a message from another player.
@@ -63,6 +76,13 @@ type Received struct {
 	Kind string // the message's name
 	// Value has the type that the message was defined with.
 	Value any
+}
+
+// Missed says that messages from a player were dropped, reliable ones included, because the
+// game had left too many of them unpolled.
+type Missed struct {
+	From     PlayerID
+	Messages int
 }
 
 // CaughtUp says that the states jumped ahead to Index, because this peer or its game
@@ -94,6 +114,8 @@ type Hash = msgs.Hash
 func (Ready) event()       {}
 func (Joined) event()      {}
 func (Left) event()        {}
+func (Renamed) event()     {}
+func (Missed) event()      {}
 func (HostChanged) event() {}
 func (Confirmed) event()   {}
 func (Refused) event()     {}

@@ -21,12 +21,13 @@ var (
 	position = engine.NewStream[Position](game, "position")
 	crown    = engine.NewState(game, "crown", engine.Hooks[Crown]{})
 	grab     = engine.NewAction(crown, "grab", engine.Rules[Crown, Grab]{
-		Query: func(c *Crown, _ engine.Context, _ Grab) error {
+		For: engine.Players,
+		Query: engine.Free(func(c *Crown, _ engine.Context, _ Grab) error {
 			if c.Holder != "" {
 				return errors.New("too late")
 			}
 			return nil
-		},
+		}),
 		Execute: func(c *Crown, at engine.Context, _ Grab) { c.Holder = at.Player.Name },
 	})
 )

@@ -21,10 +21,10 @@ type Game rules.Opaque
 // NewGame returns a game with no definitions. Peers play together only if their
 // games have the same name, version and definitions.
 func NewGame(name, version string) *Game {
-	return (*Game)(rules.Wrap(&rules.Game{Name: name, Version: version}))
+	return (*Game)(rules.Wrap(rules.NewGame(name, version)))
 }
 
-func (g *Game) rules() *rules.Game { return (*rules.Opaque)(g).Unwrap() }
+func (g *Game) rules() *rules.Game { return (*rules.Opaque)(g).Unwrap().Origin }
 
 // maxDefinitions is the most messages, and the most actions, that the wire can name.
 const maxDefinitions = 1 << 16

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"iter"
 	"time"
 
@@ -12,18 +11,30 @@ import (
 
 // Match is one peer's view of a match. Use it from one goroutine at a time; only
 // [Match.Leave], [Match.Close] and [Match.SetAway] may be called from any. No method
-// but Close blocks.
+// but Close and SaveFile blocks.
 type Match struct {
+	attachment
 	handle *core.Handle
 	game   *rules.Game
 	view   view
-	values map[PlayerID][]core.Value
+	feeds  []anyFeed // by stream
+
+	// The time of the last poll, on this peer's own clock and on the shared one.
+	polledAt, polledClock time.Duration
+
+	replaying bool
+	rewinds   int
 }
+
+type attachment = core.Attachment
 
 // Attach returns the game's side of a peer. It is how packages online and enginetest
 // make a match; a game gets one from them.
 func Attach(handle *core.Handle) *Match {
-	m := &Match{handle: handle, game: handle.Peer.Game(), values: map[PlayerID][]core.Value{}}
+	m := &Match{attachment: core.Attach(handle), handle: handle, game: handle.Peer.Game().Origin}
+	for _, stream := range m.game.Streams {
+		m.feeds = append(m.feeds, stream.NewFeed().(anyFeed))
+	}
 	m.view.init(handle.Peer)
 	return m
 }
@@ -39,9 +50,16 @@ func (m *Match) Poll() iter.Seq[Event] {
 		m.fetch()
 		for {
 			event, ok := m.view.next()
-			if !ok || !yield(event) {
+			if !ok {
+				break
+			}
+			if !yield(event) {
 				return
 			}
+		}
+		// An entity that has passed to this player is streamed whether or not the game looks.
+		for _, feed := range m.feeds {
+			feed.reconcile(m)
 		}
 	}
 }
@@ -49,8 +67,19 @@ func (m *Match) Poll() iter.Seq[Event] {
 func (m *Match) fetch() {
 	m.handle.Lock()
 	defer m.handle.Unlock()
-	m.handle.Peer.CopyValues(m.values)
-	m.view.fetch(m.handle.Peer)
+	peer, seenRewinds := m.handle.Peer, m.rewinds
+	m.polledAt = m.handle.Driver.Now()
+	m.polledClock = peer.Clock(m.polledAt)
+	if m.replaying, m.rewinds = peer.Replaying(); m.rewinds != seenRewinds {
+		m.view.news = nil
+		for _, feed := range m.feeds {
+			feed.forget()
+		}
+	}
+	peer.TakeValues(func(from msgs.Contact, key msgs.ValueKey, s *core.Sample) {
+		m.feeds[key.Stream].take(m, from, EntityID(key.Entity), s)
+	})
+	m.view.fetch(peer)
 }
 
 // seen returns the view, first bringing it up to the join if it has not been polled yet.
@@ -63,28 +92,21 @@ func (m *Match) seen() *view {
 	return &m.view
 }
 
-// change runs a call that gives the peer something to do.
-func (m *Match) change(do func(*core.Peer) error) error {
-	m.handle.Lock()
-	err := do(m.handle.Peer)
+// unlock ends a call that gave the peer something to do.
+func (m *Match) unlock() {
 	m.handle.Unlock()
 	m.handle.Driver.Wake()
-	return err
 }
 
-var errOtherGame = errors.New("the definition belongs to another game than this match's")
+var errOtherGame = &Refusal{Code: "other_game", Message: "the definition belongs to another game than this match's"}
 
-// play is change for a call that needs a seat, and a definition from this match's game.
-func (m *Match) play(game *rules.Game, do func(*core.Peer) error) error {
-	if game != m.game {
-		return errOtherGame
+// lockPlaying starts a call that needs a seat, or sets err.
+func (m *Match) lockPlaying(err *error) bool {
+	m.handle.Lock()
+	if *err = m.handle.Peer.Playing(); *err != nil {
+		m.handle.Unlock()
 	}
-	return m.change(func(p *core.Peer) error {
-		if err := p.Playing(); err != nil {
-			return err
-		}
-		return do(p)
-	})
+	return *err == nil
 }
 
 // Self returns this player's id.
@@ -120,11 +142,20 @@ func (m *Match) Player(id PlayerID) (Player, bool) {
 	return playerOf(member), true
 }
 
-// Time returns the match's clock, which all peers share and which never runs backwards.
+// Time returns the match time, which all peers share and which rules see. It stands still in
+// a pause, and runs backwards only with a [Reset].
 func (m *Match) Time() time.Duration {
 	m.handle.Lock()
 	defer m.handle.Unlock()
-	return m.handle.Peer.Replica().MatchTime(m.handle.Driver.Now())
+	return m.handle.Peer.Time(m.handle.Driver.Now())
+}
+
+// Clock returns the time since the match was founded, which all peers share too and which
+// streams are stamped with. It never stops, and never runs backwards.
+func (m *Match) Clock() time.Duration {
+	m.handle.Lock()
+	defer m.handle.Unlock()
+	return m.handle.Peer.Clock(m.handle.Driver.Now())
 }
 
 // Index returns the index of the last entry applied.
@@ -137,19 +168,25 @@ func (m *Match) StateHash() Hash { return m.seen().ledger.Digest() }
 // match and hands the host role to one that is not. In a browser, package online
 // calls it when the tab is hidden and shown.
 func (m *Match) SetAway(away bool) {
-	_ = m.change(func(p *core.Peer) error { p.Replica().SetAway(away); return nil })
+	m.handle.Lock()
+	defer m.unlock()
+	m.handle.Peer.Replica().SetAway(away)
 }
 
 // Advertise sets the level and mode that lists show while this peer speaks for the match.
 // Call it on every peer, at the start and whenever either changes.
 func (m *Match) Advertise(level, mode string) {
-	_ = m.change(func(p *core.Peer) error { p.SetLabel(core.Label{Level: level, Mode: mode}); return nil })
+	m.handle.Lock()
+	defer m.unlock()
+	m.handle.Peer.SetLabel(core.Label{Level: level, Mode: mode})
 }
 
 // Leave starts to leave politely, handing the host role over if this peer has it.
 // It returns at once; [Closed] follows within two seconds.
 func (m *Match) Leave() {
-	_ = m.change(func(p *core.Peer) error { p.Leave(); return nil })
+	m.handle.Lock()
+	defer m.unlock()
+	m.handle.Peer.Leave()
 }
 
 // Close leaves, and waits until every goroutine and socket is released. In a
@@ -159,41 +196,18 @@ func (m *Match) Close() {
 	m.handle.Driver.Wait()
 }
 
-// Kick puts a player out of the match, and keeps it out for half a minute. Like the
-// other requests that moderate, it is refused unless this player is an admin, and
-// every peer enforces it.
-func (m *Match) Kick(player PlayerID) (Request, error) { return m.moderate(msgs.Kick, player) }
-
-// Ban puts a player out of the match until [Match.Unban].
-func (m *Match) Ban(player PlayerID) (Request, error) { return m.moderate(msgs.Ban, player) }
-
-// Unban lets a kicked or banned player come back.
-func (m *Match) Unban(player PlayerID) (Request, error) { return m.moderate(msgs.Unban, player) }
-
-// SetAdmin promotes or demotes a player.
-func (m *Match) SetAdmin(player PlayerID, admin bool) (Request, error) {
-	if admin {
-		return m.moderate(msgs.Promote, player)
-	}
-	return m.moderate(msgs.Demote, player)
+// StartTrace has the peer describe every packet that it sends or receives, though not what any
+// holds, until [Match.StopTrace] or 2 MiB of text.
+func (m *Match) StartTrace() {
+	m.handle.Lock()
+	defer m.handle.Unlock()
+	m.handle.Peer.Mesh().StartTrace()
 }
 
-func (m *Match) moderate(verb msgs.Verb, player PlayerID) (Request, error) {
-	return m.submit(m.game, verb.String(), nil, msgs.Wish{Amendment: &msgs.Amendment{Verb: verb, Player: player}})
-}
-
-func (m *Match) submit(game *rules.Game, kind string, action any, wish msgs.Wish) (request Request, err error) {
-	v := m.seen()
-	if len(v.open) >= maxUnpolledRequests {
-		return 0, msgs.ErrBusy.Because("the results of earlier requests have not been polled")
-	}
-	err = m.play(game, func(p *core.Peer) error {
-		number, err := p.Replica().Submit(wish)
-		request = Request(number)
-		return err
-	})
-	if err == nil {
-		v.open = append(v.open, Refused{Request: request, Kind: kind, Action: action})
-	}
-	return request, err
+// StopTrace returns the trace: a line for each packet, with the clock, the direction, the
+// start of the other player's id, the kind, the size and the channel.
+func (m *Match) StopTrace() string {
+	m.handle.Lock()
+	defer m.handle.Unlock()
+	return m.handle.Peer.Mesh().StopTrace()
 }

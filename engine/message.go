@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -25,15 +24,21 @@ const (
 type Message[T any] struct {
 	game  *rules.Game
 	index int
-	shape *msgs.Shape
 }
 
-// NewMessage defines a message.
+// NewMessage defines a message. It goes as msgpack, or bit-packed if *T is a [bits.Packer].
 func NewMessage[T any](game *Game, name string, delivery Delivery) *Message[T] {
 	g := game.rules()
 	shape := define[T](game, "message", name, g.Messages, maxDefinitions, func(d rules.Message) string { return d.Name })
-	g.Messages = append(g.Messages, rules.Message{Name: name, Reliable: bool(delivery), Shape: shape})
-	return &Message[T]{g, len(g.Messages) - 1, shape}
+	g.Messages = append(g.Messages, rules.Message{Name: name, Reliable: bool(delivery), Shape: shape, New: func() any { return new(T) }})
+	return &Message[T]{g, len(g.Messages) - 1}
+}
+
+// Replayed has the message kept in replays, by its sender and by those who receive it. By
+// default none is, since it may be private. It is part of the definition, and returns the message.
+func (d *Message[T]) Replayed() *Message[T] {
+	d.game.Messages[d.index].Replayed = true
+	return d
 }
 
 // Send sends value to the players named. If one of them is not another player in the
@@ -48,11 +53,15 @@ func (d *Message[T]) Send(m *Match, value T, to ...PlayerID) error {
 			return msgs.ErrNoSuchPlayer.Because(id.String())
 		}
 	}
-	body, err := d.shape.Encode(&value)
+	body, err := d.game.Messages[d.index].Encode(&value)
 	if err != nil {
 		return err
 	}
-	return m.play(d.game, func(p *core.Peer) error { return p.Send(d.index, body, to) })
+	if !m.lockPlaying(&err) {
+		return err
+	}
+	defer m.unlock()
+	return m.handle.Peer.Send(d.index, body, to)
 }
 
 // Broadcast sends value to every other player.

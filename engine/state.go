@@ -38,6 +38,10 @@ type Hooks[S any] struct {
 	// Tick runs at the first entry at or after the deadline. The host logs one if no
 	// other comes.
 	Tick func(*S, Context)
+
+	// Funds returns the part of the state that pays for the game's actions, such as a
+	// [SharedFunds]. While it returns nil, or if no state has this hook, everything is free.
+	Funds func(*S) Funds
 }
 
 // Context is all that a hook or an action may know besides its state.
@@ -53,10 +57,10 @@ type Context struct {
 func contextOf(at rules.Moment) Context { return Context{playerOf(at.Member), at.Time, at} }
 
 // Rand returns a new generator that gives the same numbers on every peer, and other
-// numbers for every entry.
+// numbers for every entry. A preview cannot know them.
 func (c Context) Rand() *rand.Rand {
 	seed := c.moment.Seed
-	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(seed[:8]), binary.BigEndian.Uint64(seed[8:])))
+	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(seed[:8]), binary.BigEndian.Uint64(seed[8:])+uint64(c.moment.Step)))
 }
 
 // Players returns the players who are present at this entry, in order of seat.
@@ -85,6 +89,12 @@ func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
 	}
 	if hooks.Deadline != nil {
 		definition.Deadline = func(state any) (time.Duration, bool) { return hooks.Deadline(state.(*S)) }
+	}
+	if hooks.Funds != nil {
+		if g.Funds != nil {
+			game.mistake("state", name, errors.New("another state has the game's funds"))
+		}
+		g.Funds, g.FundsState = func(state any) rules.Funds { return hooks.Funds(state.(*S)) }, len(g.States)
 	}
 	g.States = append(g.States, definition)
 	return &State[S]{game, len(g.States) - 1}

@@ -23,7 +23,17 @@ type Stats struct {
 type Link struct {
 	// Route is "direct", "turn" or "peer", or "none" while the player cannot be heard.
 	Route string
-	RTT   time.Duration
+	// RTT is the round trip, and Jitter how far one usually is from it.
+	RTT, Jitter time.Duration
+	// Loss is the share of the player's recent frames that were lost or overtaken, from 0 to 1.
+	Loss float64
+	// Sent and Received are the bytes in the last whole second, without WebRTC's headers.
+	Sent, Received int
+	// Budget is the bytes a second that this peer allows its streams to the player, and as many
+	// again its reliable traffic. It falls when the path is congested.
+	Budget int
+	// Drops is the player's share of [Stats.Drops].
+	Drops map[string]uint64
 	// Away is true while the player says that it is looking elsewhere.
 	Away bool
 	// Updates and LongestGap describe the player's streams over the last second.
@@ -37,20 +47,29 @@ func (m *Match) Stats() Stats {
 	m.handle.Lock()
 	defer m.handle.Unlock()
 	peer, now := m.handle.Peer, m.handle.Driver.Now()
-	stats := Stats{Stalled: peer.Replica().Standing() != msgs.Working, Links: map[PlayerID]Link{}, Drops: map[string]uint64{}}
+	stats := Stats{Stalled: peer.Replica().Standing() != msgs.Working, Links: map[PlayerID]Link{}, Drops: byReason(peer.Mesh().Drops)}
 	for _, player := range players {
 		if player.ID == m.Self() {
 			continue
 		}
 		link := Link{Route: string(mesh.RouteNone)}
 		if s := peer.Mesh().Session(player.ID); s != nil {
-			link = Link{Route: string(s.Route()), RTT: s.RTT(), Away: s.Away()}
+			at := s.Measure()
+			link = Link{
+				Route: string(s.Route()), RTT: at.RTT, Jitter: at.Jitter, Loss: at.Loss,
+				Sent: at.Sent, Received: at.Received, Budget: at.Budget, Drops: byReason(at.Drops), Away: s.Away(),
+			}
 		}
 		link.Updates, link.LongestGap = peer.Updates(player.ID, now)
 		stats.Links[player.ID] = link
 	}
-	for reason, count := range peer.Mesh().Drops {
-		stats.Drops[string(reason)] = count
-	}
 	return stats
+}
+
+func byReason(drops map[mesh.Drop]uint64) map[string]uint64 {
+	counts := map[string]uint64{}
+	for reason, count := range drops {
+		counts[string(reason)] = count
+	}
+	return counts
 }

@@ -24,11 +24,23 @@ type view struct {
 
 	news   []core.News
 	events []Event
-	open   []Refused // this peer's requests, as they would be reported if they failed
+	open   []pending
+	// forecast is the machine with the open requests applied. It is nil until it is needed.
+	forecast *rules.Machine
+	// revision rises with every request, change of roster and snapshot.
+	revision uint64
 
-	ready bool
+	ready, closed bool
 	// spoiled says that this copy differs from the protocol's, and awaits a snapshot.
 	spoiled bool
+}
+
+// pending is a request of this peer's that has no result yet.
+type pending struct {
+	request Request
+	kind    string
+	action  any
+	wish    msgs.Wish
 }
 
 func (v *view) init(peer *core.Peer) {
@@ -40,7 +52,7 @@ func (v *view) init(peer *core.Peer) {
 // fetch takes more news only once the last is used up, so that the peer's limits
 // hold for a game that stops half way.
 func (v *view) fetch(peer *core.Peer) {
-	if len(v.news) > 0 {
+	if len(v.news) > 0 || v.closed {
 		return
 	}
 	if v.spoiled {
@@ -78,7 +90,10 @@ func (v *view) digestNews() bool {
 	case item.Message != nil:
 		m := item.Message
 		v.emit(Received{From: m.From, Kind: v.game.Messages[m.Kind].Name, Value: pointee(m.Value)})
+	case item.Missed != nil:
+		v.emit(Missed(*item.Missed))
 	case item.Ended:
+		v.closed, v.news = true, nil
 		v.loseRequests(^uint64(0))
 		v.emit(Closed{item.Err})
 	}
@@ -94,6 +109,9 @@ func pointee(pointer any) any {
 
 func (v *view) apply(e *msgs.Entry) {
 	outcome := v.ledger.Apply(e)
+	if v.forecast = nil; e.Request != nil || len(outcome.Left)+len(outcome.Joined) > 0 {
+		v.revision++
+	}
 	confirmed := Confirmed{Index: e.Index, Hash: e.Hash, Kind: "tick", Player: e.Epoch.Host}
 	var refused *Refused
 	switch {
@@ -119,46 +137,62 @@ func (v *view) apply(e *msgs.Entry) {
 	for _, m := range outcome.Joined {
 		v.emit(Joined{playerOf(&m)})
 	}
+	for _, was := range outcome.Renamed {
+		v.emit(Renamed{playerOf(v.ledger.Roster.Find(was.Contact.Player)), was.Name})
+	}
 }
 
-// engineKinds are the values of Confirmed.Kind that no action may take.
-var engineKinds = []string{"view", "join", "leave", "check", "tick", "refused", "kick", "ban", "unban", "promote", "demote"}
+// engineKinds are the values of Confirmed.Kind that belong to no action.
+var engineKinds = []string{
+	"view", "join", "leave", "check", "tick", "refused", "kick", "ban", "unban", "promote", "demote", "rename", "rate", "handover",
+}
 
 // describeRequest fills in the event for a request's entry. It returns the refusal
 // if the request was this peer's own and failed.
 func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outcome *host.Outcome) *Refused {
-	confirmed.Player = request.Player
-	switch wish := request.Wish; {
+	verdict, _ := outcome.Action.(*rules.Verdict)
+	confirmed.Player, confirmed.Result = request.Player, resultOf(verdict, outcome.Refusal)
+	switch {
 	case outcome.Refusal != nil:
-		confirmed.Kind = "refused"
-	case wish.Amendment != nil:
-		confirmed.Kind = wish.Amendment.Verb.String()
+		confirmed.Kind, confirmed.Result = "refused", Result{Status: "refused"} // why is for the sender alone
+	case verdict == nil:
+		confirmed.Kind, confirmed.Subject = request.Wish.Amendment.Verb.String(), request.Wish.Amendment.Player
 	default:
-		confirmed.Kind, confirmed.Action = v.game.Actions[wish.Action].Name, pointee(outcome.Action)
+		confirmed.Kind, confirmed.Action = verdict.Action.Name, pointee(verdict.Params)
 	}
 	if request.Player != v.self.Player || request.Incarnation != v.self.Incarnation {
 		return nil
 	}
 	v.loseRequests(request.Number - 1)
-	if len(v.open) == 0 || v.open[0].Request != Request(request.Number) {
+	if len(v.open) == 0 || v.open[0].request != Request(request.Number) {
 		return nil // it has already been reported as lost
 	}
-	own := v.open[0]
-	v.open = v.open[1:]
-	if own.Err = outcome.Refusal; own.Err != nil {
-		return &own
+	own := v.closeRequest()
+	if outcome.Refusal != nil {
+		return &Refused{own.request, own.kind, own.action, resultOf(verdict, outcome.Refusal), outcome.Refusal}
 	}
-	confirmed.Request = own.Request
+	confirmed.Request = own.request
 	return nil
 }
 
+func (v *view) closeRequest() pending {
+	oldest := v.open[0]
+	v.open[0], v.open, v.forecast = pending{}, v.open[1:], nil
+	return oldest
+}
+
 func (v *view) loseRequests(upTo uint64) {
-	for len(v.open) > 0 && uint64(v.open[0].Request) <= upTo {
-		lost := v.open[0]
-		lost.Err, v.open = msgs.ErrOutcomeLost, v.open[1:]
-		v.emit(lost)
+	for len(v.open) > 0 && uint64(v.open[0].request) <= upTo {
+		lost := v.closeRequest()
+		v.emit(Refused{lost.request, lost.kind, lost.action, resultOf(nil, msgs.ErrOutcomeLost), msgs.ErrOutcomeLost})
 	}
 }
+
+// awaits reports whether a request is still open.
+func (v *view) awaits(request Request) bool { return len(v.open) > 0 && request >= v.open[0].request }
+
+// seat returns this player's, or nil.
+func (v *view) seat() *host.Member { return v.ledger.Roster.Seated(v.self.Player, v.self.Incarnation) }
 
 func (v *view) restore(snapshot *core.Snapshot) {
 	before := v.ledger
@@ -182,7 +216,8 @@ func (v *view) restore(snapshot *core.Snapshot) {
 	if epoch := v.ledger.Epoch; v.ready && epoch != before.Epoch {
 		v.emit(HostChanged{Host: epoch.Host, Epoch: epoch.Counter})
 	}
-	v.ready, v.spoiled = true, false
+	v.ready, v.spoiled, v.forecast = true, false, nil
+	v.revision++
 	v.reportDifference(&before.Roster, &v.ledger.Roster)
 	v.loseRequests(snapshot.Closed)
 }

@@ -31,7 +31,7 @@ func (r *Roster) applyRequest(e *msgs.Entry, changes *Changes) *msgs.Refusal {
 
 func (r *Roster) rename(m *Member, name string, changes *Changes) *msgs.Refusal {
 	switch {
-	case name == "" || name != msgs.CleanText(name, msgs.MaxName):
+	case msgs.SameName(name, "") || name != msgs.CleanText(name, msgs.MaxName):
 		return msgs.ErrInvalid.Because(fmt.Sprintf("a name is 1 to %d printable characters", msgs.MaxName))
 	case r.nameTaken(name, m):
 		return msgs.ErrNameTaken

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -227,7 +226,10 @@ func (r *Roster) newSeat(changes *Changes) *Member {
 
 // uniqueName numbers a name that someone present already has, in any letter case.
 func (r *Roster) uniqueName(wanted string, owner *Member) string {
-	name := cmp.Or(msgs.CleanText(wanted, msgs.MaxName), "Player")
+	name := msgs.CleanText(wanted, msgs.MaxName)
+	if msgs.SameName(name, "") {
+		name = "Player"
+	}
 	stem := msgs.CleanText(name, msgs.MaxName-len(" 16"))
 	for number := 2; r.nameTaken(name, owner); number++ {
 		name = fmt.Sprintf("%s %d", stem, number)
@@ -237,7 +239,7 @@ func (r *Roster) uniqueName(wanted string, owner *Member) string {
 
 func (r *Roster) nameTaken(name string, except *Member) bool {
 	return slices.ContainsFunc(r.Members, func(m Member) bool {
-		return m.Present && m.Seat != except.Seat && strings.EqualFold(m.Name, name)
+		return m.Present && m.Seat != except.Seat && msgs.SameName(m.Name, name)
 	})
 }
 

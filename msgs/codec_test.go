@@ -80,7 +80,10 @@ var anyFrame = rapid.Custom(func(t *rapid.T) *Frame {
 	fill(t, reflect.ValueOf(&f).Elem())
 	f.Beat.Standing, f.Beat.Size, f.Beat.Hears = f.Beat.Standing%4, f.Beat.Size%17, f.Beat.Hears%17
 	for i := range f.Values {
-		f.Values[i].Stream %= MaxStreams
+		f.Values[i].Key.Stream %= MaxStreams
+	}
+	if f.Ping.Loss %= LossSteps + 1; len(f.Values) == 0 {
+		f.Clock = 0
 	}
 	if !f.HasBeat {
 		f.Beat, f.Ping = Beat{}, Ping{}

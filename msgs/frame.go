@@ -26,6 +26,7 @@ type Frame struct {
 	CopyOffset uint64
 	Copy       []byte
 
+	Clock  uint16 // the sender's, in milliseconds, if there are values; it wraps
 	Values []Value
 	Notes  [][]byte // packets that are sent once
 
@@ -40,19 +41,33 @@ type Frame struct {
 type Ping struct {
 	Sent uint16
 	Echo uint16 // the last Sent received, plus the time that it was held; zero for none
+	Loss uint8  // the share of the receiver's frames that have not arrived, in LossSteps
 }
 
-// Value is the newest value of one of the sender's streams.
+// LossSteps is the resolution of a [Ping]'s loss.
+const (
+	LossSteps = 1<<lossBits - 1
+	lossBits  = 4
+)
+
+// ValueKey tells a peer's values apart.
+type ValueKey struct {
+	Stream uint8
+	Entity uint64 // zero for the player's own value
+}
+
+// Value is the newest of one of the sender's values.
 type Value struct {
-	Stream  uint8
-	Version uint8 // tells a new value from a repeat
-	Body    []byte
+	Key  ValueKey
+	Age  uint32 // the milliseconds by which it was published before the frame's Clock
+	Body []byte
 }
 
 // Limits on a frame's lists.
 const (
 	MaxStreams      = 1 << streamBits
 	MaxFramePackets = 64
+	MaxFrameValues  = 128
 
 	streamBits = 5
 )
@@ -69,6 +84,7 @@ func (f *Frame) Pack(w *bits.Writer) {
 		f.Beat.pack(w)
 		w.Uint(uint64(f.Ping.Sent), 16)
 		w.Uint(uint64(f.Ping.Echo), 16)
+		w.Uint(uint64(f.Ping.Loss), lossBits)
 	}
 	if w.Bool(f.Ack != 0) {
 		w.Varint(f.Ack)
@@ -79,11 +95,16 @@ func (f *Frame) Pack(w *bits.Writer) {
 	}
 	for _, v := range f.Values {
 		w.Bool(true)
-		w.Uint(uint64(v.Stream), streamBits)
-		w.Uint(uint64(v.Version), 8)
+		w.Uint(uint64(v.Key.Stream), streamBits)
+		if w.Bool(v.Key.Entity != 0) {
+			w.Varint(v.Key.Entity)
+		}
+		w.Varint(uint64(v.Age))
 		w.Bytes(v.Body)
 	}
-	w.Bool(false)
+	if w.Bool(false); len(f.Values) > 0 {
+		w.Uint(uint64(f.Clock), 16)
+	}
 	packList(w, f.Notes)
 	packList(w, f.Repeats)
 	if len(f.Repeats) > 0 {
@@ -119,7 +140,7 @@ func (f *Frame) Unpack(packet []byte) error {
 	f.HearsYou, f.HearsDirectly = r.Bool(), r.Bool()
 	if f.HasBeat = r.Bool(); f.HasBeat {
 		f.Beat.unpack(r)
-		f.Ping = Ping{uint16(r.Uint(16)), uint16(r.Uint(16))}
+		f.Ping = Ping{uint16(r.Uint(16)), uint16(r.Uint(16)), uint8(r.Uint(lossBits))}
 	}
 	if r.Bool() {
 		f.Ack = r.Varint()
@@ -127,8 +148,15 @@ func (f *Frame) Unpack(packet []byte) error {
 	if r.Bool() {
 		f.CopyOffset, f.Copy = r.Varint(), r.Bytes()
 	}
-	for more(r, len(f.Values), MaxStreams) {
-		f.Values = append(f.Values, Value{uint8(r.Uint(streamBits)), uint8(r.Uint(8)), r.Bytes()})
+	for more(r, len(f.Values), MaxFrameValues) {
+		key := ValueKey{Stream: uint8(r.Uint(streamBits))}
+		if r.Bool() {
+			key.Entity = r.Varint()
+		}
+		f.Values = append(f.Values, Value{key, uint32(r.Varint()), r.Bytes()})
+	}
+	if len(f.Values) > 0 {
+		f.Clock = uint16(r.Uint(16))
 	}
 	for more(r, len(f.Notes), MaxFramePackets) {
 		f.Notes = append(f.Notes, r.Bytes())

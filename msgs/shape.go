@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/peerfray/peerfray/msgs/bits"
 )
 
 // Shape is the msgpack layout of one Go type. It lets input be checked before it
@@ -22,6 +24,7 @@ type Shape struct {
 	layout   string
 	hasMap   bool
 	hasFloat bool
+	packer   bool // the type is a [bits.Packer]
 }
 
 type form uint8
@@ -59,6 +62,18 @@ func must[T any](value T, err error) T {
 // String describes the layout, with the names of fields but not those of types.
 func (s *Shape) String() string { return s.layout }
 
+// Packs reports whether the type is a [bits.Packer].
+func (s *Shape) Packs() bool { return s.packer }
+
+// Packed describes which parts of the type pack themselves.
+func (s *Shape) Packed() string {
+	text := fmt.Sprint(s.packer)
+	for _, part := range s.parts {
+		text += "(" + part.Packed() + ")"
+	}
+	return text
+}
+
 // HasFloat reports whether any part of the type is a floating-point number.
 func (s *Shape) HasFloat() bool { return s.hasFloat }
 
@@ -66,7 +81,7 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	if depth > MaxDepth {
 		return nil, fmt.Errorf("nests deeper than %d levels, or contains itself", MaxDepth)
 	}
-	s := &Shape{typ: t, length: -1, layout: t.Kind().String()}
+	s := &Shape{typ: t, length: -1, layout: t.Kind().String(), packer: implements[bits.Packer](t)}
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil, errors.New("peers disagree about time.Time; use match time, a time.Duration")

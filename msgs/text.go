@@ -1,8 +1,10 @@
 package msgs
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // MaxName is the longest name of a player or a match, in characters.
@@ -27,4 +29,44 @@ func CleanText(text string, limit int) string {
 		limit--
 	}
 	return strings.TrimSpace(clean.String())
+}
+
+// SameName reports whether two names would pass for each other: they differ only in letter case,
+// spacing or characters that do not show.
+func SameName(a, b string) bool { return strings.EqualFold(visible(a), visible(b)) }
+
+func visible(name string) string {
+	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, name)), " ")
+}
+
+// Lines splits a text file as editors save it: UTF-8 or UTF-16, with or without a byte order
+// mark, and with any kind of line ending.
+func Lines(file []byte) []string {
+	text := string(file)
+	if order := utf16Order(file); order != nil {
+		units := make([]uint16, len(file)/2)
+		for i := range units {
+			units[i] = order.Uint16(file[2*i:])
+		}
+		text = string(utf16.Decode(units))
+	}
+	text = strings.TrimRight(strings.TrimLeft(text, "\ufeff"), "\x1a\x00") // DOS ends a file with Ctrl-Z
+	return strings.Split(strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text), "\n")
+}
+
+// utf16Order goes by the mark, or by the zero in an ASCII first character.
+func utf16Order(file []byte) binary.ByteOrder {
+	switch {
+	case len(file) < 2:
+	case file[0] == 0xff && file[1] == 0xfe, file[0] != 0 && file[1] == 0:
+		return binary.LittleEndian
+	case file[0] == 0xfe && file[1] == 0xff, file[0] == 0 && file[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
 }

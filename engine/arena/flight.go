@@ -2,97 +2,157 @@ package arena
 
 import (
 	"math"
-	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/msgs/bits"
 	"github.com/peerfray/peerfray/msgs/ship"
+	"github.com/peerfray/peerfray/msgs/space"
+	"github.com/peerfray/peerfray/msgs/world"
 )
 
-// A ship's size and strength.
-const (
-	ShipRadius = 18
-	MaxHull    = 100
-	MaxShield  = 100
-)
+// ShipRadius is a ship's size.
+const ShipRadius = 18
 
 const (
 	turnRate = 3.8 // radians a second
 	// Thrust and drag balance at a top speed of about 340 units a second.
 	acceleration = 750
 	drag         = 2.2
+	waterDrag    = 4.0
 	reversePower = 0.6
+	// Turbo adds this much thrust, and each level of the ability a tenth more. It halves the turn rate.
+	turboPower = 0.5
+	windForce  = 160
+	// spinOut is how fast a blast spins a ship, which its pilot cannot help.
+	spinOut = 7.0
 
 	protectionTime = 1500 * time.Millisecond
-
-	// A silent ship coasts for longestCoast and then waits. Once heard again it is eased
-	// to its place, closing 1/e of the gap in easeTime, unless that is beyond snapDistance.
-	longestCoast = 250 * time.Millisecond
-	easeTime     = 0.06
-	snapDistance = 200
-	// ghostTime is when a silent ship vanishes, well before the roster gives up on its player.
-	ghostTime = 2500 * time.Millisecond
+	flashTime      = 120 * time.Millisecond
 )
 
-// spawn picks the better of two places, which avoids crowds without being predictable.
-func (p *Pilot) spawn() {
-	var at ship.Vector
-	room := -1.0
-	for spawns, tries := p.World().Level.Spawns, 0; len(spawns) > 0 && tries < 2; tries++ {
+// live moves the ship through its life: out of the match, into it, down, and back.
+func (p *Pilot) live(f *Fighter) {
+	w, s := p.World(), &p.Ship
+	switch {
+	case !f.Fighting || w.Phase == Lobby:
+		s.Mode = ship.Watching
+	case w.Phase == Scores:
+		s.Mode = ship.GameOver
+	case p.round != w.Round && w.Phase == Countdown:
+		// Seats spread the first spawns with no need to agree, and rounds vary them.
+		spawns := w.Level().Spawns
+		p.spawn(f, spawns[(s.Player.Seat+int(w.Round))%len(spawns)].Vector())
+	case p.round != w.Round, s.Mode == ship.Watching, s.Mode == ship.GameOver, s.Mode == ship.Limbo && p.now >= p.until.limbo:
+		p.spawn(f, p.quietSpawn())
+	case s.Mode == ship.Dying && p.now >= p.until.dying:
+		s.Mode = ship.Limbo
+	}
+}
+
+// quietSpawn picks the better of two places, which avoids crowds without being predictable.
+func (p *Pilot) quietSpawn() (at space.Vector) {
+	spawns, room := p.World().Level().Spawns, -1.0
+	for range 2 {
 		place, nearest := spawns[p.random.IntN(len(spawns))].Vector(), math.Inf(1)
 		for _, other := range p.Others {
-			nearest = min(nearest, other.Position.Sub(place).Length())
+			nearest = min(nearest, other.Position.Distance(place))
 		}
 		if nearest > room {
 			at, room = place, nearest
 		}
 	}
-	p.Ship.Update = ship.Update{Position: at, Orientation: ship.Facing(at.Scale(-1).Bearing()), Hull: MaxHull, Life: p.Ship.Life + 1}
-	p.protectedTo = p.now + protectionTime
+	return at
 }
+
+func (p *Pilot) spawn(f *Fighter, at space.Vector) {
+	p.Ship.Body = Body{
+		Mode: ship.Flying, Hull: uint8(f.Stats[world.MaxHull]), Life: p.Ship.Life,
+		Orientation: space.Facing(p.World().Level().Centre.Vector().Sub(at).Bearing()),
+	}
+	p.round, p.until = p.World().Round, timers{protection: p.now + protectionTime}
+	p.teleport(at)
+}
+
+func (p *Pilot) teleport(to space.Vector) {
+	s := &p.Ship
+	s.Position, s.Velocity, s.Life = p.terrain.confine(to, ShipRadius), space.Vector{}, (s.Life+1)%ship.Lives
+}
+
+// warp goes to a room's first spawn, or else to its middle.
+func (p *Pilot) warp(room uint8) {
+	level := p.World().Level()
+	to := level.Room(room).Box.Centre()
+	for i := len(level.Spawns) - 1; i >= 0; i-- {
+		if spawn := level.Spawns[i].Vector(); level.RoomAt(spawn) == room {
+			to = spawn
+		}
+	}
+	p.teleport(to)
+}
+
+var unit = bits.Range{Limit: 1}
 
 func (p *Pilot) fly(controls Controls, elapsed float64) {
+	w, s := p.World(), &p.Ship
+	stats, room := &w.Fighter(p.Seat()).Stats, w.Level().Room(s.Room)
+	thrust, turn, slowing := max(-reversePower, unit.Clamp(controls.Thrust)), unit.Clamp(controls.Turn)*turnRate, drag
+	turbo := controls.Turbo && thrust > 0
+	if turbo {
+		thrust, turn = thrust*(1+turboPower+float64(stats[world.TurboLevel])/10), turn/2
+	}
+	if room.Water {
+		slowing = waterDrag
+	}
+	if p.now < p.until.spin {
+		turn = spinOut
+	}
+	s.Spin, s.Orientation = space.Vector{Z: turn}, space.Facing(s.Orientation.Forward().Bearing()+turn*elapsed)
+	s.Bank += (ship.BankRange.Clamp(turn/turnRate*ship.BankRange.Limit) - s.Bank) * min(1, 8*elapsed)
+	force := s.Orientation.Forward().Scale(thrust * acceleration * float64(stats[world.Speed]) / 100)
+	if weather := w.WeatherIn(s.Room); weather == world.Wind || weather == world.Storm {
+		force.X += windForce
+	}
+	s.Velocity = s.Velocity.Add(force.Scale(elapsed)).Scale(math.Exp(-slowing * elapsed))
+	s.Velocity = s.Velocity.Unit().Scale(min(s.Velocity.Length(), ship.VelocityRange.Limit))
+	p.advance(elapsed)
+
+	s.Flags.Set(ship.Thrusting, thrust > 0)
+	s.Flags.Set(ship.Turbo, turbo)
+	s.Flags.Set(ship.Headlights, controls.Headlights)
+	p.regenerate(stats)
+}
+
+// advance takes steps shorter than the ship's radius, so that its centre never enters a wall.
+func (p *Pilot) advance(elapsed float64) {
 	s := &p.Ship
-	thrust := within(controls.Thrust, -reversePower, 1)
-	s.Orientation = ship.Facing(s.Orientation.Forward().Bearing() + within(controls.Turn, -1, 1)*turnRate*elapsed)
-	s.Velocity = s.Velocity.Add(s.Orientation.Forward().Scale(thrust * acceleration * elapsed)).Scale(math.Exp(-drag * elapsed))
-	s.Thrusting, s.Invulnerable = thrust > 0, p.now < p.protectedTo
-
-	// Half a step is less than the ship's radius, so its centre never enters a wall.
-	for range 2 {
-		free := s.Position.Add(s.Velocity.Scale(elapsed / 2))
-		s.Position = p.World().Level.confine(free, ShipRadius)
-		if push := s.Position.Sub(free); push.Length() > 0 {
-			normal := push.Scale(1 / push.Length())
-			s.Velocity = s.Velocity.Sub(normal.Scale(min(0, s.Velocity.Dot(normal))))
-		}
+	steps := 1 + int(s.Velocity.Length()*elapsed/(ShipRadius-1))
+	for range steps {
+		free := s.Position.Add(s.Velocity.Scale(elapsed / float64(steps)))
+		s.Position = p.terrain.confine(free, ShipRadius)
+		normal := s.Position.Sub(free).Unit()
+		s.Velocity = s.Velocity.Sub(normal.Scale(min(0, s.Velocity.Dot(normal))))
 	}
 }
 
-func within(v, low, high float64) float64 {
-	if math.IsNaN(v) {
-		return 0
-	}
-	return max(low, min(high, v))
-}
-
-// followOthers reckons where each other ship is by now.
-func (p *Pilot) followOthers(elapsed float64) {
-	before, level := p.Others, &p.World().Level
-	p.Others = make([]Ship, 0, len(before))
-	for player, sample := range p.arena.Ships.Others(p.match) {
-		if sample.Age > ghostTime {
-			continue
-		}
-		s := Ship{player, sample.Value}
-		s.Position = level.confine(s.Position.Add(s.Velocity.Scale(min(sample.Age, longestCoast).Seconds())), ShipRadius)
-		if sample.Age > longestCoast {
-			s.Velocity, s.Thrusting = ship.Vector{}, false
-		}
-		if i := slices.IndexFunc(before, func(old Ship) bool { return old.Player.ID == player.ID && old.Life == s.Life }); i >= 0 {
-			if gap := before[i].Position.Add(s.Velocity.Scale(elapsed)).Sub(s.Position); gap.Length() < snapDistance {
-				s.Position = s.Position.Add(gap.Scale(math.Exp(-elapsed / easeTime)))
-			}
-		}
-		p.Others = append(p.Others, s)
+// showCondition puts into the update what follows from the state and from the pilot's timers.
+func (p *Pilot) showCondition(seat world.Seat) {
+	w, s, until := p.World(), &p.Ship, &p.until
+	orbiters, _ := w.Holding(seat, world.OrbitingGun)
+	pods, _ := w.Holding(seat, world.PowerPod)
+	stats := &w.Fighter(seat).Stats
+	s.Full, s.Room, s.Orbiters, s.Power = w.Net.FullUpdates, w.Level().RoomAt(s.Position), uint8(orbiters), uint8(pods)
+	s.Hull, s.Shield = min(s.Hull, uint8(stats[world.MaxHull])), min(s.Shield, uint8(stats[world.MaxShield]))
+	s.Flags.Set(ship.InWater, w.Level().Room(s.Room).Water)
+	s.Flags.Set(ship.CarryingFlag, w.carried(seat, world.Flag) != nil || w.BountyHolder() == seat)
+	s.Flags.Set(ship.Charging, p.now < until.primary && w.PrimaryOf(seat) == ship.Lance)
+	for _, timed := range [...]struct {
+		flag  ship.Flags
+		until time.Duration
+	}{
+		{ship.Invulnerable, until.protection}, {ship.Stealth, until.cloak}, {ship.Super, until.overdrive},
+		{ship.LitUp, until.glow}, {ship.Scattered, until.spin},
+		{ship.PrimaryFire, until.primaryFlash}, {ship.SecondaryFire, until.secondaryFlash}, {ship.OrbitersFire, until.orbitersFlash},
+	} {
+		s.Flags.Set(timed.flag, p.now < timed.until)
 	}
 }

@@ -3,168 +3,267 @@ package arena
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/msgs/ship"
+	"github.com/peerfray/peerfray/msgs/space"
 	"github.com/peerfray/peerfray/msgs/world"
 )
 
-const (
-	// longestFrame keeps a ship from passing through a wall after a stall.
-	longestFrame = 100 * time.Millisecond
-	// claimAgainAfter spaces out claims to one pickup, if the first was refused.
-	claimAgainAfter = time.Second
-	pickupRadius    = 16
-)
+// longestFrame keeps a ship from passing through a wall after a stall.
+const longestFrame = 100 * time.Millisecond
 
 // Controls are a pilot's input for one frame.
 type Controls struct {
 	Turn   float64 // -1 to 1; positive turns from X towards Y
 	Thrust float64 // -1 to 1
-	Fire   bool
+	Turbo  bool
+
+	Fire, Secondary, Mine bool
+	// Drop puts down a flag, the bounty or else a gun.
+	Drop       bool
+	Taunt      bool
+	Headlights bool
 }
 
 // Pilot flies one player's ship, and keeps that player's picture of the fight. Give it
-// every event, and call Step once a frame.
+// every event, and call Step once a frame. It works for a player who watches, and in a replay.
 type Pilot struct {
 	// Ship is the player's own, and Others are the rest as they should be drawn.
 	Ship   Ship
 	Others []Ship
 	Bolts  []Bolt
+	// Sights are what has been seen or heard in the last few seconds.
+	Sights []Sight
 
-	arena  *Arena
-	match  *engine.Match
-	random *rand.Rand
-	now    time.Duration // match time at the last step
+	arena   *Arena
+	match   *engine.Match
+	random  *rand.Rand
+	now     time.Duration // match time at the last step
+	terrain terrain
+	round   uint32 // in which the ship was last spawned
+	joins   bool   // it has yet to ask for a part in the fight
 
-	spawnAt     time.Duration
-	protectedTo time.Duration
-	reloadedAt  time.Duration
-	claims      []claim
-	unreported  []world.ShipDied // deaths that the engine has had no room for yet
+	until    timers
+	errands  map[errand]*attempt
+	owed     []engine.Step // reports that the engine has had no room for yet
+	spending map[engine.Request]world.Item
+	problems []error
+}
+
+// timers are the match times until which something lasts.
+type timers struct {
+	dying, limbo, protection, cloak, overdrive, glow, spin time.Duration
+	primary, secondary, orbiters, taunt, regeneration      time.Duration
+	primaryFlash, secondaryFlash, orbitersFlash            time.Duration
 }
 
 // Ship is a player's ship.
 type Ship struct {
 	Player engine.Player
-	ship.Update
+	Body
+	// At is the time on the clock that the body shows.
+	At time.Duration
 }
 
 // Alive reports whether the ship is in play.
-func (s *Ship) Alive() bool { return s.Hull > 0 }
+func (s *Ship) Alive() bool { return s.Mode == ship.Flying }
 
-type claim struct {
-	request engine.Request
-	pickup  world.PickupID
-	item    world.Item
-	retryAt time.Duration // zero while the request is open
+// Sight is a passing thing to draw or to play a sound for.
+type Sight struct {
+	Kind SightKind
+	At   space.Vector
+	Time time.Duration // match time
+	// Who caused it, if anyone.
+	Who engine.PlayerID
+	// Variant is a taunt's, or the weapon of a shot or a hit, or the item that was picked up.
+	Variant uint8
 }
 
-// NewPilot returns a pilot whose ship appears at its first step.
-func (a *Arena) NewPilot(match *engine.Match, random *rand.Rand) *Pilot {
-	return &Pilot{arena: a, match: match, random: random}
+// SightKind tells sights apart.
+type SightKind uint8
+
+// The kinds of sight.
+const (
+	Shot SightKind = iota
+	Impact
+	Explosion
+	Shockwave
+	Taunt
+	Pickup
+)
+
+const (
+	sightTime = 2500 * time.Millisecond
+	maxSights = 256
+)
+
+// NewPilot returns a pilot. If fights is set, it asks for a ship at its first step; after that
+// the player's part is whatever the action Status last made it.
+func (a *Arena) NewPilot(match *engine.Match, fights bool, random *rand.Rand) *Pilot {
+	return &Pilot{
+		arena: a, match: match, random: random, joins: fights,
+		errands: map[errand]*attempt{}, spending: map[engine.Request]world.Item{},
+	}
 }
 
 // World returns the shared state.
 func (p *Pilot) World() *World { return p.arena.World.Get(p.match) }
 
+// Seat returns this player's seat, or zero if it has none.
+func (p *Pilot) Seat() world.Seat { return p.World().Find(p.match.Self()) }
+
 // Handle takes one of the match's events.
 func (p *Pilot) Handle(event engine.Event) {
 	switch e := event.(type) {
 	case engine.Received:
-		switch message := e.Value.(type) {
-		case ship.Shot:
-			p.launch(e.From, message)
-		case ship.Hit:
-			p.suffer(e.From, message)
-		}
+		p.receive(e.From, e.Value)
 	case engine.Confirmed:
-		p.settleClaim(e.Request, true)
+		p.settle(e.Request)
+		p.feel(e)
 	case engine.Refused:
-		p.settleClaim(e.Request, false)
+		p.settle(e.Request)
+	}
+}
+
+func (p *Pilot) receive(from engine.PlayerID, message any) {
+	switch m := message.(type) {
+	case ship.Fire:
+		p.arena.Ships.Overhear(p.match, from, m.At.Near(p.match.Clock()), Body(m.Ship))
+		p.shoot(from, m)
+	case ship.Bullet:
+		p.launch(from, ship.Orbiter, m.From, m.Direction, 1)
+	case ship.TitanBits:
+		p.burst(from, m)
+	case ship.Hit:
+		p.weighClaim(from, m)
+	case ship.Shockwave:
+		p.see(Shockwave, m.At.Vector(), from, 0)
+		p.blast(from, ship.Blast, m.At.Vector())
+	case ship.Taunt:
+		at, _, _ := p.arena.Locate(p.match, from)
+		p.see(Taunt, at, from, m.Variant)
+	}
+}
+
+// feel does to the ship what an entry means for it. An item takes effect only now, when nobody
+// else can have it.
+func (p *Pilot) feel(e engine.Confirmed) {
+	switch action := e.Action.(type) {
+	case world.Take:
+		item, at := e.Result.Data.(world.Item), e.Result.Position
+		if p.see(Pickup, space.Vector{X: float64(at.X), Y: float64(at.Y)}, e.Player, uint8(item)); e.Request != 0 {
+			p.use(item)
+		}
+	case world.Detonate:
+		mine := e.Result.Data.(Mine)
+		owner := p.World().Fighters[mine.Owner-1].ID
+		p.see(Explosion, mine.At.Vector(), owner, uint8(ship.Mine))
+		p.blast(owner, ship.Mine, mine.At.Vector())
+	case world.ShipDied:
+		p.see(Explosion, action.At.Vector(), e.Player, uint8(action.Weapon))
+	case world.Status:
+		p.joins = p.joins && e.Request == 0
+	case world.Give:
+		if action.Who == p.Seat() {
+			p.use(action.Item)
+		}
+	case world.Adjust:
+		if action.Who == p.Seat() {
+			p.adjust(action)
+		}
+	case world.Warp:
+		if action.Who == p.Seat() {
+			p.warp(action.Room)
+		}
+	}
+}
+
+func (p *Pilot) see(kind SightKind, at space.Vector, who engine.PlayerID, variant uint8) {
+	if len(p.Sights) < maxSights {
+		p.Sights = append(p.Sights, Sight{kind, at, p.now, who, variant})
+	}
+}
+
+// try notes what the engine would not take, for Step to return.
+func (p *Pilot) try(err error) {
+	if err != nil && len(p.problems) < 8 {
+		p.problems = append(p.problems, err)
 	}
 }
 
 // Step moves the fight on to the present, and tells the others. An error says that the
 // engine would not take something; the pilot carries on.
 func (p *Pilot) Step(controls Controls) error {
-	self, seated := p.match.Player(p.match.Self())
 	now := p.match.Time()
-	elapsed := min(now-p.now, longestFrame).Seconds()
+	if now < p.now { // a lost fork, or a replay that was wound back
+		p.Bolts, p.Sights, p.until = p.Bolts[:0], p.Sights[:0], timers{}
+	}
+	elapsed := max(0, min(now-p.now, longestFrame)).Seconds()
 	p.now = now
-	if seated {
+	p.terrain.survey(p.World(), now, false)
+	p.Sights = slices.DeleteFunc(p.Sights, func(s Sight) bool { return now-s.Time > sightTime })
+	p.followOthers()
+	if seat := p.Seat(); seat != 0 {
+		p.play(seat, controls, elapsed)
+	}
+	p.flyBolts(elapsed)
+
+	err := errors.Join(p.problems...)
+	p.problems = p.problems[:0]
+	return err
+}
+
+func (p *Pilot) play(seat world.Seat, controls Controls, elapsed float64) {
+	w := p.World()
+	if self, present := p.match.Player(p.match.Self()); present {
 		p.Ship.Player = self
-	} else if p.Ship.Player.ID != p.match.Self() {
-		return nil
+		p.takePart(w.Fighter(seat))
 	}
-	if !p.Ship.Alive() && now >= p.spawnAt {
-		p.spawn()
-	}
-	p.followOthers(elapsed)
-	var problems []error
-	if p.Ship.Alive() {
+	p.live(w.Fighter(seat))
+	moving := p.Ship.Alive() && w.Phase == Playing && !p.match.Paused()
+	if moving {
 		p.fly(controls, elapsed)
-		problems = append(problems, p.fire(controls.Fire), p.claimPickups())
 	}
-	return errors.Join(append(problems, p.flyBolts(elapsed), p.reportDeaths(), p.arena.Ships.Publish(p.match, p.Ship.Update))...)
-}
+	p.showCondition(seat)
+	if moving {
+		p.useWeapons(seat, controls)
+		p.runErrands(seat, controls)
+	}
+	p.payDebts()
 
-func (p *Pilot) claimPickups() error {
-	kept := p.claims[:0]
-	for _, c := range p.claims {
-		if c.retryAt == 0 || p.now < c.retryAt {
-			kept = append(kept, c)
-		}
+	body := p.Ship.Body
+	if !moving {
+		body.Velocity, body.Spin = space.Vector{}, space.Vector{}
 	}
-	p.claims = kept
-	for _, slot := range p.World().Slots {
-		if slot.Pickup == 0 || slot.At.Vector().Sub(p.Ship.Position).Length() > ShipRadius+pickupRadius || p.Claimed(slot.Pickup) {
-			continue
-		}
-		request, err := p.arena.Take.Submit(p.match, world.Take{Pickup: slot.Pickup})
-		if err != nil {
-			return err
-		}
-		p.claims = append(p.claims, claim{request: request, pickup: slot.Pickup, item: slot.Item})
-	}
-	return nil
-}
-
-// Claimed reports whether this pilot has just claimed a pickup. A game can stop drawing
-// it at once, rather than a round trip later.
-func (p *Pilot) Claimed(pickup world.PickupID) bool {
-	for _, c := range p.claims {
-		if c.pickup == pickup {
-			return true
-		}
-	}
-	return false
-}
-
-// settleClaim gives an item its effect only now, when nobody else can have it.
-func (p *Pilot) settleClaim(request engine.Request, won bool) {
-	for i := range p.claims {
-		c := &p.claims[i]
-		if c.request != request {
-			continue
-		}
-		c.retryAt = p.now + claimAgainAfter
-		switch {
-		case !won || !p.Ship.Alive():
-		case c.item == world.Shield:
-			p.Ship.Shield = min(MaxShield, p.Ship.Shield+MaxShield/2)
-		case c.item == world.Repair:
-			p.Ship.Hull = min(MaxHull, p.Ship.Hull+MaxHull/2)
-		}
+	// A player who has never had a ship streams nothing.
+	if _, streams := p.arena.Ships.Get(p.match, p.match.Self()); streams || body.Mode != ship.Watching {
+		p.try(p.arena.Ships.Publish(p.match, body))
 	}
 }
 
-func (p *Pilot) reportDeaths() error {
-	for ; len(p.unreported) > 0; p.unreported = p.unreported[1:] {
-		if _, err := p.arena.died.Submit(p.match, p.unreported[0]); err != nil {
-			return err
+// takePart asks for a ship once, and gives it up while the player's group may not play.
+func (p *Pilot) takePart(f *Fighter) {
+	allowed := p.match.Permits(p.match.Account(f.ID).Group, "take")
+	switch {
+	case p.joins && allowed && !f.Fighting:
+		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{Fighting: true}))
+	case f.Fighting && !allowed:
+		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{}))
+	default:
+		p.joins = false
+	}
+}
+
+// followOthers keeps what is drawn out of the walls, which reckoning knows nothing of.
+func (p *Pilot) followOthers() {
+	p.Others = p.Others[:0]
+	for player, sample := range p.arena.Ships.Smoothed(p.match) {
+		if sample.Age <= ghostTime && sample.Value.Mode != ship.Watching {
+			sample.Value.Position = p.terrain.confine(sample.Value.Position, ShipRadius/2)
+			p.Others = append(p.Others, Ship{player, sample.Value, sample.At})
 		}
 	}
-	return nil
 }

@@ -4,125 +4,159 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
-	"github.com/peerfray/peerfray/msgs/ship"
 	"github.com/peerfray/peerfray/msgs/world"
 )
 
-// respawnAfter is how long a slot stays empty once its item is used up or lost.
-const respawnAfter = 5 * time.Second
-
 // World is an arena's shared state.
 type World struct {
-	Level   Level
-	Slots   []Slot // one for each of the level's items
-	Tallies map[engine.PlayerID]Tally
+	Levels []Level // the rotation
+	Rules  world.Rules
+	Net    world.NetSettings
+
+	Phase Phase
+	// PhaseEnds is when the phase does at the latest, or zero.
+	PhaseEnds  time.Duration
+	Round      uint32 // counts from one
+	LevelIndex uint8
+
+	Fighters [engine.MaxPlayers]Fighter // by seat
+	Teams    [world.MaxTeams]Team
+
+	Slots     []Slot // the level's items, then the flags or the bounty, then gifts
+	Mines     []Mine
+	Doors     []Doorway
+	RearmAt   []time.Duration // by trigger
+	Variables []int32
+	Weather   []world.Weather // by room
+	BountyDue time.Duration   // when its holder next scores, if it has one
+
 	// LastPickup is the last id given out.
 	LastPickup world.PickupID
+	// News holds the latest announcements, the last of which has the number LastNews.
+	News     []Announcement
+	LastNews uint64
 }
 
-// Slot is one item, which is always in exactly one condition: lying there, carried, or
-// waiting to appear. So none can be lost or doubled.
-type Slot struct {
-	Item world.Item
-	At   ship.Point
+// Fighter is a player's part in the match. It waits with the player's seat.
+type Fighter struct {
+	ID       engine.PlayerID
+	Present  bool
+	Fighting bool // or else it watches
+	Watched  bool // it has stopped fighting before
+	Ready    bool
+	Team     world.Team
+	Bike     uint8
 
-	Pickup  world.PickupID  // not zero while it lies there
-	Carrier engine.PlayerID // not zero while it is carried
-	DueAt   time.Duration   // not zero while it waits
+	// Score is the points won, less one for each death by its own or a team-mate's hand.
+	Score, Kills, Deaths int
+	Stats                [world.Stats]int32
 }
 
-// Tally is a player's record. Score is the kills, less one for each death by its own hand.
-type Tally struct{ Score, Deaths int }
+// Active reports whether the player has a ship in the round.
+func (f *Fighter) Active() bool { return f.Present && f.Fighting }
 
-func newWorld(level Level) World {
-	w := World{Level: level, Tallies: map[engine.PlayerID]Tally{}}
-	for _, placement := range level.Items {
-		w.LastPickup++
-		w.Slots = append(w.Slots, Slot{Item: placement.Item, At: placement.At, Pickup: w.LastPickup})
+// Team is a team's part in the round.
+type Team struct {
+	Score int
+	// Goal is its place among the level's, plus one. It is zero until the team has a member.
+	Goal uint8
+}
+
+// SeatOf returns a player's seat as the arena's messages name it.
+func SeatOf(player engine.Player) world.Seat { return world.Seat(player.Seat + 1) }
+
+// Level returns the level that is being played.
+func (w *World) Level() *Level { return &w.Levels[w.LevelIndex] }
+
+// Fighter returns whoever has a seat, or nil if nobody does.
+func (w *World) Fighter(seat world.Seat) *Fighter {
+	if seat == 0 || seat > engine.MaxPlayers || w.Fighters[seat-1].ID == (engine.PlayerID{}) {
+		return nil
 	}
-	return w
+	return &w.Fighters[seat-1]
 }
 
-// WeaponOf returns the gun that a player carries.
-func (w *World) WeaponOf(player engine.PlayerID) ship.Weapon {
-	for _, slot := range w.Slots {
-		if weapon, isGun := slot.Item.Weapon(); isGun && slot.Carrier == player {
-			return weapon
+// Find returns a player's seat, or zero.
+func (w *World) Find(player engine.PlayerID) world.Seat {
+	for i := range w.Fighters {
+		if w.Fighters[i].ID == player {
+			return world.Seat(i + 1)
 		}
 	}
-	return ship.Pulse
+	return 0
 }
 
-func (w *World) slotOf(pickup world.PickupID) *Slot {
+// Allies reports whether two seats are the same, or on one team.
+func (w *World) Allies(a, b world.Seat) bool {
+	return a == b || w.teamOf(a) != 0 && w.teamOf(a) == w.teamOf(b)
+}
+
+func (w *World) teamOf(seat world.Seat) world.Team {
+	if f := w.Fighter(seat); f != nil {
+		return f.Team
+	}
+	return 0
+}
+
+func (w *World) count(holds func(*Fighter) bool) (n int) {
+	for i := range w.Fighters {
+		if holds(&w.Fighters[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func (w *World) nextPickup() world.PickupID {
+	w.LastPickup++
+	return w.LastPickup
+}
+
+func (w *World) joined(at engine.Context) {
+	f := &w.Fighters[at.Player.Seat]
+	if f.ID != at.Player.ID {
+		*f = Fighter{ID: at.Player.ID, Stats: startingStats}
+	}
+	f.Present = true
+	w.arrangeTeams()
+}
+
+func (w *World) left(at engine.Context) {
+	f := &w.Fighters[at.Player.Seat]
+	f.Present, f.Ready = false, false
+	w.confiscate(SeatOf(at.Player), at.Time)
+	w.arrangeTeams()
+	w.checkReady(at.Time)
+}
+
+func (w *World) released(at engine.Context) {
+	w.Fighters[at.Player.Seat] = Fighter{}
+	w.removeMines(func(m Mine) bool { return m.Owner == SeatOf(at.Player) })
+}
+
+// deadline returns the earliest time at which something happens by itself.
+func (w *World) deadline() (earliest time.Duration, set bool) {
+	consider := func(at time.Duration) {
+		if at != 0 && (!set || at < earliest) {
+			earliest, set = at, true
+		}
+	}
+	consider(w.PhaseEnds)
+	consider(w.BountyDue)
 	for i := range w.Slots {
-		if pickup != 0 && w.Slots[i].Pickup == pickup {
-			return &w.Slots[i]
-		}
+		consider(w.Slots[i].DueAt)
 	}
-	return nil
+	if len(w.Mines) > 0 {
+		consider(w.Mines[0].ExpiresAt)
+	}
+	return earliest, set
 }
 
-func (w *World) canTake(_ engine.Context, take world.Take) error {
-	if w.slotOf(take.Pickup) == nil {
-		return ErrGone
-	}
-	return nil
-}
-
-func (w *World) take(at engine.Context, take world.Take) {
-	slot := w.slotOf(take.Pickup)
-	slot.Pickup = 0
-	if _, isGun := slot.Item.Weapon(); isGun {
-		w.disarm(at)
-		slot.Carrier = at.Player.ID
-	} else {
-		slot.DueAt = at.Time + respawnAfter
-	}
-}
-
-// disarm puts what a player carries back into the level.
-func (w *World) disarm(at engine.Context) {
-	for i := range w.Slots {
-		if slot := &w.Slots[i]; slot.Carrier == at.Player.ID {
-			slot.Carrier, slot.DueAt = engine.PlayerID{}, at.Time+respawnAfter
-		}
-	}
-}
-
-func (w *World) died(at engine.Context, death world.ShipDied) {
-	w.disarm(at)
-	victim := w.Tallies[at.Player.ID]
-	victim.Deaths++
-	if death.Killer == at.Player.ID {
-		victim.Score--
-	}
-	w.Tallies[at.Player.ID] = victim
-	for _, player := range at.Players() {
-		if player.ID == death.Killer && player.ID != at.Player.ID {
-			killer := w.Tallies[player.ID]
-			killer.Score++
-			w.Tallies[player.ID] = killer
-		}
-	}
-}
-
-func (w *World) left(at engine.Context)     { w.disarm(at) }
-func (w *World) released(at engine.Context) { delete(w.Tallies, at.Player.ID) }
-
-func (w *World) nextRespawn() (at time.Duration, waiting bool) {
-	for _, slot := range w.Slots {
-		if slot.DueAt != 0 && (!waiting || slot.DueAt < at) {
-			at, waiting = slot.DueAt, true
-		}
-	}
-	return at, waiting
-}
-
-func (w *World) respawn(at engine.Context) {
-	for i := range w.Slots {
-		if slot := &w.Slots[i]; slot.DueAt != 0 && slot.DueAt <= at.Time {
-			w.LastPickup++
-			slot.Pickup, slot.DueAt = w.LastPickup, 0
-		}
+func (w *World) tick(at engine.Context) {
+	w.tickSlots(at)
+	w.removeMines(func(m Mine) bool { return m.ExpiresAt <= at.Time })
+	w.payBounty(at.Time)
+	if w.PhaseEnds != 0 && w.PhaseEnds <= at.Time {
+		w.nextPhase(at.Time)
 	}
 }

@@ -34,15 +34,15 @@ type watch struct {
 }
 
 type streamOf struct {
-	owner  msgs.Contact
-	stream int
+	owner msgs.Contact
+	key   msgs.ValueKey
 }
 
 var valueSeed = maphash.MakeSeed()
 
 // Streamed checks that a stream's values arrive in the order in which they were published.
-func (r *run) Streamed(from msgs.Contact, stream int, body []byte) {
-	key, sum, published := streamOf{from, stream}, maphash.Bytes(valueSeed, body), r.sim.checker.published
+func (r *run) Streamed(from msgs.Contact, value msgs.ValueKey, body []byte) {
+	key, sum, published := streamOf{from, value}, maphash.Bytes(valueSeed, body), r.sim.checker.published
 	if from == r.core.Contact() {
 		published[key] = append(published[key], sum)
 		return
@@ -53,7 +53,7 @@ func (r *run) Streamed(from msgs.Contact, stream int, body []byte) {
 	}
 	ahead := slices.Index(published[key][w.streams[key]:], sum)
 	if ahead < 0 {
-		r.Fail(fmt.Errorf("stream %d of %s went back to an older value", stream, from.Address))
+		r.Fail(fmt.Errorf("stream %d of %s went back to an older value", value.Stream, from.Address))
 		return
 	}
 	w.streams[key] += ahead

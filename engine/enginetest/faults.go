@@ -115,3 +115,6 @@ func (s *Sim) Heal() {
 	s.cuts = map[[2]*Peer]int{}
 	s.network.Heal()
 }
+
+// Freeze stops or restarts the peer's game loop, as loading a level would. Its protocol runs on.
+func (p *Peer) Freeze(frozen bool) { p.run.frozen = frozen }

@@ -111,12 +111,13 @@ func newScramble() *scramble {
 		},
 	})
 	g.take = engine.NewAction(g.table, "take", engine.Rules[table, take]{
-		Query: func(t *table, _ engine.Context, a take) error {
+		For: engine.Players,
+		Query: engine.Free(func(t *table, _ engine.Context, a take) error {
 			if t.find(a.Coin) < 0 {
 				return errGone
 			}
 			return nil
-		},
+		}),
 		Execute: func(t *table, at engine.Context, a take) {
 			i := t.find(a.Coin)
 			t.Loose = append(t.Loose[:i], t.Loose[i+1:]...)
@@ -125,6 +126,7 @@ func newScramble() *scramble {
 		},
 	})
 	g.scribble = engine.NewAction(g.table, "scribble", engine.Rules[table, scribble]{
+		For:     engine.Players,
 		Execute: func(t *table, _ engine.Context, a scribble) { t.Paper = append(t.Paper, a.Ink...) },
 	})
 	return g

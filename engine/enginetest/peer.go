@@ -24,12 +24,13 @@ type Peer struct {
 	// Rand is for the player's own choices, which then follow from the seed.
 	Rand *rand.Rand
 
-	sim      *Sim
-	game     *engine.Game
-	password string
-	key      ed25519.PrivateKey
-	runs     int
-	run      *run
+	sim       *Sim
+	game      *engine.Game
+	password  string
+	key       ed25519.PrivateKey
+	runs      int
+	addresses []transport.Address // of every run
+	run       *run
 }
 
 // run is a peer from one start to the next kill. It is the peer's [core.Driver].
@@ -54,9 +55,6 @@ type run struct {
 	frozen      bool // the game does not poll
 }
 
-// maxDrift is how far a clock's speed may be off: ten times a bad quartz.
-const maxDrift = 0.001
-
 func (s *Sim) newPeer(name string, game *engine.Game, password string) *Peer {
 	seed := s.seed()
 	p := &Peer{
@@ -78,9 +76,10 @@ func (p *Peer) start() {
 	s := p.sim
 	p.runs++
 	r := &run{
-		Peer: p, address: transport.Address(fmt.Sprintf("%s.%d.%d", p.Name, len(s.peers), p.runs)),
-		origin: time.Duration(s.random.Int64N(int64(time.Hour))), speed: 1 + maxDrift*(2*s.random.Float64()-1),
+		Peer: p, address: transport.Address(fmt.Sprintf("%.12s.%d.%d", p.Name, len(s.peers), p.runs)),
+		origin: time.Duration(s.random.Int64N(int64(time.Hour))), speed: 1 + s.options.Drift*(2*s.random.Float64()-1),
 	}
+	p.addresses = append(p.addresses, r.address)
 	r.node = s.network.Attach(r.address, r.receive)
 	config := core.Config{
 		Game: (*rules.Opaque)(p.game).Unwrap(), Key: p.key, Name: p.Name, Password: p.password, Code: s.code,

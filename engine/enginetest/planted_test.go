@@ -36,8 +36,8 @@ func TestCheckersCatchPlantedBugs(t *testing.T) {
 			">= ForkGrace || r.deserted()", ">= ForkGrace/2 || r.deserted()", `forked after only`,
 		},
 		{
-			"accept a late frame", "engine/internal/mesh/frames.go",
-			"!bits.Newer(f.Sequence, s.lastSequence)", "!bits.Newer(f.Sequence+9, s.lastSequence)", `went back to an older value`,
+			"accept a late value", "engine/internal/core/values.go",
+			"u.Order <= h.order", "u.Order == h.order", `went back to an older value`,
 		},
 	} {
 		t.Run(bug.name, func(t *testing.T) {

@@ -225,16 +225,16 @@ func TestNearlyEveryUnreliableMessageSurvivesHeavyLossAndNoneDoubles(t *testing.
 func TestGameThatStopsPollingCatchesUpWithoutBeingDropped(t *testing.T) {
 	s, peers := newScene(t, 3, Options{})
 	s.checker.skipDigests = true
-	peers[2].run.frozen = true
+	peers[2].Freeze(true)
 	s.ok(s.game.letter.Send(peers[0].Match, letter{Number: 7}, peers[2].ID()))
 	for range core.MaxUnpolledEntries/500 + 1 {
 		for range 500 {
 			_, err := s.game.scribble.Submit(peers[1].Match, scribble{[]byte{1}})
 			s.ok(err)
 		}
-		s.ok(s.Run(100 * time.Millisecond))
+		s.ok(s.Until(5*time.Second, func() bool { return peers[1].replica().OpenRequests() == 0 }))
 	}
-	peers[2].run.frozen = false
+	peers[2].Freeze(false)
 	s.ok(s.Settle())
 	s.must(len(seen[engine.CaughtUp](s, peers[2])) == 1 && len(letters(s, peers[2])) == 1 && len(seen[engine.Left](s, peers[0])) == 0,
 		"caught up %v, letters %v", seen[engine.CaughtUp](s, peers[2]), letters(s, peers[2]))

@@ -194,7 +194,7 @@ func TestAdminCanKickTheHost(t *testing.T) {
 }
 
 func TestAlteredStateIsReportedAndRepaired(t *testing.T) {
-	protocolTable := func(p *Peer) *table { return p.replica().Ledger().Machine.(*rules.Machine).States[0].(*table) }
+	protocolTable := func(p *Peer) *table { return p.replica().Ledger().Machine.(*rules.Machine).States[1].(*table) }
 	alterations := map[string]func(*scene, *Peer){
 		"a score":         func(_ *scene, p *Peer) { protocolTable(p).Scores[p.ID()] = 99 },
 		"a pickup":        func(_ *scene, p *Peer) { protocolTable(p).Loose[0] = 77 },
@@ -224,7 +224,7 @@ func TestAlteredStateIsReportedAndRepaired(t *testing.T) {
 func TestRulesThatPanicRefuseTheActionAndCrashNobody(t *testing.T) {
 	game := engine.NewGame("careless", "1")
 	row := engine.NewState(game, "row", engine.Hooks[[3]int]{})
-	bump := engine.NewAction(row, "bump", engine.Rules[[3]int, int]{Execute: func(row *[3]int, _ engine.Context, i int) { row[i]++ }})
+	bump := engine.NewAction(row, "bump", engine.Rules[[3]int, int]{For: engine.Players, Execute: func(row *[3]int, _ engine.Context, i int) { row[i]++ }})
 	s := &scene{t: t, events: map[*Peer][]engine.Event{}}
 	s.Sim = New(game, Options{Play: func(p *Peer) Player { return recorder{s, p} }})
 	peers, err := s.Start("a", "b")

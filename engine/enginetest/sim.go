@@ -17,6 +17,7 @@ import (
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
 	"github.com/peerfray/peerfray/transport/sim"
 )
 
@@ -45,6 +46,8 @@ type Options struct {
 	// MaxPlayers and Rate default to 16 and 30. Rate is also the frames a second.
 	MaxPlayers, Rate int
 	Password         string
+	// Drift is how far a clock's speed may be off. The default, a thousandth, is ten times a bad quartz.
+	Drift float64
 }
 
 // Sim is one simulated match. It is not safe for concurrent use.
@@ -84,6 +87,7 @@ type Report struct {
 // New returns a simulation with no peers.
 func New(game *engine.Game, options Options) *Sim {
 	options.MaxPlayers, options.Rate = cmp.Or(options.MaxPlayers, engine.MaxPlayers), cmp.Or(options.Rate, 30)
+	options.Drift = cmp.Or(options.Drift, 0.001)
 	s := &Sim{
 		game: game, options: options,
 		network: sim.New(options.Seed, options.Network),
@@ -108,6 +112,15 @@ func (s *Sim) Start(names ...string) ([]*Peer, error) {
 		peers = append(peers, s.Add(name))
 	}
 	return peers, s.Settle()
+}
+
+// Eavesdrop has a function shown every packet that a peer sends to another, as the other's link
+// would deliver it.
+func (s *Sim) Eavesdrop(see func(from, to *Peer, packet []byte)) {
+	at := func(address transport.Address) *Peer {
+		return s.peers[slices.IndexFunc(s.peers, func(p *Peer) bool { return slices.Contains(p.addresses, address) })]
+	}
+	s.network.Tap = func(from, to transport.Address, _ transport.Channel, packet []byte) { see(at(from), at(to), packet) }
 }
 
 // Now returns the virtual time.

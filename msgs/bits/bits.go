@@ -83,6 +83,9 @@ type Reader struct {
 // NewReader returns a reader of data.
 func NewReader(data []byte) *Reader { return &Reader{data: data} }
 
+// Reset makes the reader a new one, of data.
+func (r *Reader) Reset(data []byte) { *r = Reader{data: data} }
+
 // Fail records err unless an earlier error stands. Later reads yield zeros.
 func (r *Reader) Fail(err error) {
 	if r.err == nil {

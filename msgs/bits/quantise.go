@@ -15,13 +15,17 @@ func (q Range) steps() float64 { return float64(uint64(1)<<(q.Bits-1) - 1) }
 // MaxError is the most by which a value within the limits changes on the wire.
 func (q Range) MaxError() float64 { return q.Limit / q.steps() / 2 }
 
+// Clamp returns the value within the limits that is nearest to v, or zero for NaN.
+func (q Range) Clamp(v float64) float64 {
+	if math.IsNaN(v) {
+		return 0
+	}
+	return max(-q.Limit, min(q.Limit, v))
+}
+
 // Pack writes v, rounded to the nearest step.
 func (q Range) Pack(w *Writer, v float64) {
-	if math.IsNaN(v) {
-		v = 0
-	}
-	unit := max(-1, min(1, v/q.Limit))
-	w.Uint(uint64(math.Round(unit*q.steps())+q.steps()), q.Bits)
+	w.Uint(uint64(math.Round(q.Clamp(v)/q.Limit*q.steps())+q.steps()), q.Bits)
 }
 
 // Unpack reads what Pack wrote. Any bits yield a value within the limits.

@@ -24,3 +24,14 @@ type Driver interface {
 	// Invite returns a link by which others can join, or just the code.
 	Invite() string
 }
+
+// Attachment lets the engine's other packages reach the handle of a match that embeds it.
+type Attachment struct{ handle *Handle }
+
+// Attach returns an attachment to a handle.
+func Attach(handle *Handle) Attachment { return Attachment{handle} }
+
+func (a Attachment) attached() *Handle { return a.handle }
+
+// HandleOf returns the handle behind an *engine.Match.
+func HandleOf(match interface{ attached() *Handle }) *Handle { return match.attached() }

@@ -14,13 +14,14 @@ const (
 	maxUnpolledBytes   = 3 * msgs.MaxSnapshot
 )
 
-// News is one thing for the game to learn. It sets Entry, Snapshot, Message or Ended.
+// News is one thing for the game to learn. It sets Entry, Snapshot, Message, Missed or Ended.
 type News struct {
 	Entry  *msgs.Entry
 	Digest msgs.Hash // of the state after Entry, if that is a check
 
 	Snapshot *Snapshot
 	Message  *Message
+	Missed   *Missed
 
 	Ended bool
 	Err   error
@@ -39,6 +40,12 @@ type Message struct {
 	From  msgs.PlayerID
 	Kind  int
 	Value any
+}
+
+// Missed counts a player's messages that were dropped while the game was not polling.
+type Missed struct {
+	From     msgs.PlayerID
+	Messages int
 }
 
 // news is the queue from the protocol to the game.
@@ -79,7 +86,7 @@ func (n *news) skip(cause host.Cause) {
 }
 
 func (p *Peer) snapshotNews(cause host.Cause) News {
-	state, err := p.replica.Ledger().Snapshot()
+	state, err := p.ledger().Snapshot()
 	if err != nil {
 		p.Fail(err)
 		return News{}
@@ -96,9 +103,13 @@ func (p *Peer) TakeNews() []News {
 	queue := p.news.queue
 	p.news = news{}
 	for _, player := range p.players {
-		if len(player.held) == 0 {
-			player.unpolled = quota{}
+		if len(player.held) > 0 {
+			continue
 		}
+		if player.missed > 0 {
+			queue = append(queue, News{Missed: &Missed{player.contact.Player, player.missed}})
+		}
+		player.unpolled, player.missed = quota{}, 0
 	}
 	return queue
 }

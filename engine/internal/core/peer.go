@@ -17,6 +17,7 @@ import (
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/msgs/bits"
 	"github.com/peerfray/peerfray/transport"
 )
 
@@ -59,7 +60,7 @@ type Watcher interface {
 	Applied(*host.Ledger, *msgs.Entry)
 	Restored(*host.Ledger, host.Cause)
 	// Streamed reports a stream value that arrived, or that this peer published.
-	Streamed(from msgs.Contact, stream int, body []byte)
+	Streamed(from msgs.Contact, key msgs.ValueKey, body []byte)
 }
 
 // Peer is one player's whole part in a match. It is not safe for concurrent use.
@@ -80,6 +81,15 @@ type Peer struct {
 	players map[msgs.PlayerID]*player
 	news    news
 	label   Label
+	scratch []any // a value of each stream's type, to decode into
+	reader  bits.Reader
+
+	latestTime time.Duration // the latest match time given out
+	resetTime  bool
+
+	journal  *Journal  // nil unless the match is being recorded
+	playback *Playback // nil unless this peer is one
+	rewinds  int
 
 	ready      bool
 	farewellAt time.Duration // when to say goodbye at the latest; zero unless leaving
@@ -121,8 +131,16 @@ func New(config Config, now time.Duration) (*Peer, error) {
 	if err := p.credentials.Issue(p.contact, random); err != nil {
 		return nil, err
 	}
-	p.players[p.contact.Player] = p.newPlayer(p.contact)
+	p.meet(p.contact)
+	for _, stream := range p.game.Streams {
+		p.scratch = append(p.scratch, stream.New())
+	}
 	p.machine = rules.NewMachine(p.game, p.log)
+	if config.Found != nil && p.game.Opening != nil {
+		if err := p.machine.Load(p.game.Opening); err != nil {
+			return nil, err
+		}
+	}
 	p.mesh = mesh.New(mesh.Config{
 		Credentials: p.credentials, Network: config.Network, Owner: (*meshOwner)(p), Random: random, Log: p.log,
 	})
@@ -161,8 +179,8 @@ func (p *Peer) Step(now time.Duration, events ...transport.Event) time.Duration 
 func (p *Peer) advance(now time.Duration) {
 	elapsed := max(0, now-p.now.Real)
 	p.now = host.Now{Real: p.now.Real + elapsed, Awake: p.now.Awake + min(elapsed, longestStep)}
-	p.mesh.Advance(p.now)
 	p.replica.Advance(p.now)
+	p.mesh.Advance(p.now, p.Clock(p.now.Real))
 }
 
 // reachRoster keeps the mesh in step with the roster.
@@ -179,6 +197,11 @@ func (p *Peer) reachRoster() {
 		}
 	}
 	p.mesh.Want(p.replica.Contacts())
+	for m := range roster.Present {
+		if s := p.mesh.Session(m.Contact.Player); s != nil {
+			s.Seat = int(m.Seat)
+		}
+	}
 }
 
 func (p *Peer) sayGoodbye() {

@@ -34,30 +34,31 @@ var errUnpolled = errors.New("the game has left too many of this player's messag
 // player is what a peer keeps of a player's streams and messages, itself included.
 type player struct {
 	contact  msgs.Contact
-	values   []Value // by stream
+	values   map[msgs.ValueKey]*held
+	unread   []*held // those with updates that the game has yet to take
+	sweptAt  time.Duration
 	arrivals arrivals
 
 	held     []*Message // reliable messages that came before the player's seat was known
 	unpolled quota
+	missed   int // messages dropped because the quota was used up
 	sending  *rate.Limiter
 	arriving *rate.Limiter
 }
 
 type quota struct{ messages, bytes int }
 
-// Value is the newest value of one of a player's streams.
-type Value struct {
-	Value any           // nil if there has been none
-	At    time.Duration // the real time at which it arrived
-}
-
-func (p *Peer) newPlayer(contact msgs.Contact) *player {
-	return &player{
-		contact:  contact,
-		values:   make([]Value, len(p.game.Streams)),
-		sending:  rate.NewLimiter(messageRate, messageBurst),
-		arriving: rate.NewLimiter(2*messageRate, receivedBurst),
+// meet returns the record of a contact, which starts afresh for each run of its program.
+func (p *Peer) meet(contact msgs.Contact) *player {
+	if known := p.players[contact.Player]; known == nil || known.contact != contact {
+		p.players[contact.Player] = &player{
+			contact:  contact,
+			values:   map[msgs.ValueKey]*held{},
+			sending:  rate.NewLimiter(messageRate, messageBurst),
+			arriving: rate.NewLimiter(2*messageRate, receivedBurst),
+		}
 	}
+	return p.players[contact.Player]
 }
 
 func (p *Peer) allow(limiter *rate.Limiter) bool {
@@ -76,55 +77,6 @@ func (p *Peer) Playing() error {
 	return nil
 }
 
-// Publish replaces this peer's value of a stream. Body is the value, encoded.
-func (p *Peer) Publish(stream int, value any, body []byte) error {
-	if len(body) > mesh.MaxValue {
-		return msgs.ErrTooLarge.Because(fmt.Sprintf("a stream value of %d bytes exceeds %d", len(body), mesh.MaxValue))
-	}
-	p.store(p.players[p.contact.Player], stream, value, body)
-	p.mesh.Publish(stream, body)
-	return nil
-}
-
-func (p *Peer) receiveValue(from msgs.PlayerID, stream int, body []byte) error {
-	if stream >= len(p.game.Streams) {
-		return fmt.Errorf("there is no stream %d", stream)
-	}
-	value, err := p.game.Streams[stream].Decode(body)
-	if err != nil {
-		return err
-	}
-	p.store(p.players[from], stream, value, body)
-	return nil
-}
-
-func (p *Peer) store(owner *player, stream int, value any, body []byte) {
-	owner.values[stream] = Value{value, p.now.Real}
-	owner.arrivals.record(p.now.Real)
-	if p.watcher != nil {
-		p.watcher.Streamed(owner.contact, stream, body)
-	}
-}
-
-func (p *Peer) value(from msgs.PlayerID, stream int) any {
-	if sender := p.players[from]; sender != nil {
-		return sender.values[stream].Value
-	}
-	return nil
-}
-
-// CopyValues makes into hold every player's newest values, reusing its memory.
-func (p *Peer) CopyValues(into map[msgs.PlayerID][]Value) {
-	for id := range into {
-		if p.players[id] == nil {
-			delete(into, id)
-		}
-	}
-	for id, player := range p.players {
-		into[id] = append(into[id][:0], player.values...)
-	}
-}
-
 // Send queues one of the game's messages for other players. If some cannot take it
 // the rest still get it, and the error says why.
 func (p *Peer) Send(kind int, body []byte, to []msgs.PlayerID) error {
@@ -136,6 +88,7 @@ func (p *Peer) Send(kind int, body []byte, to []msgs.PlayerID) error {
 	if len(body) > limit {
 		return msgs.ErrTooLarge.Because(fmt.Sprintf("message %q is %d bytes, and the limit is %d", p.game.Messages[kind].Name, len(body), limit))
 	}
+	p.noteMessage(p.contact, post)
 	packet := msgs.Encode(message)
 	var problems []error
 	for _, id := range to {
@@ -162,12 +115,14 @@ func (p *Peer) receiveMessage(from msgs.PlayerID, post *msgs.Post, reliable bool
 	case !reliable && !p.seated(sender):
 		return host.ErrNotEntitled
 	case sender.unpolled.messages >= maxUnpolledMessages || sender.unpolled.bytes >= maxUnpolledMessageBytes:
+		sender.missed++
 		return errUnpolled
 	}
-	value, err := p.game.Messages[kind].Shape.Decode(post.Body)
+	value, err := p.game.Messages[kind].Decode(post.Body)
 	if err != nil {
 		return err
 	}
+	p.noteMessage(sender.contact, post)
 	sender.unpolled = quota{sender.unpolled.messages + 1, sender.unpolled.bytes + len(post.Body)}
 	sender.held = append(sender.held, &Message{from, kind, value})
 	p.release(sender)

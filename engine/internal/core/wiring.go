@@ -51,11 +51,8 @@ func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
 }
 
 func (o *meshOwner) Met(s *mesh.Session) {
-	contact := s.Contact()
-	if known := o.players[contact.Player]; known == nil || known.contact != contact {
-		o.players[contact.Player] = (*Peer)(o).newPlayer(contact)
-	}
-	o.replica.Meet(contact, s)
+	(*Peer)(o).meet(s.Contact())
+	o.replica.Meet(s.Contact(), s)
 }
 
 func (o *meshOwner) Forgot(s *mesh.Session) {
@@ -68,10 +65,8 @@ func (o *meshOwner) ReceivedBeat(s *mesh.Session, beat msgs.Beat) {
 	o.replica.ReceiveBeat(s.Contact().Player, beat)
 }
 
-func (o *meshOwner) ReceivedValue(s *mesh.Session, stream int, body []byte) {
-	if err := (*Peer)(o).receiveValue(s.Contact().Player, stream, body); err != nil {
-		s.Drop(mesh.DropMalformed, err)
-	}
+func (o *meshOwner) ReceivedValue(s *mesh.Session, update mesh.Update) {
+	dropIf(s, (*Peer)(o).receiveValue(o.players[s.Contact().Player], update))
 }
 
 func (o *meshOwner) Received(s *mesh.Session, message msgs.Message) {
@@ -85,11 +80,15 @@ func (o *meshOwner) Received(s *mesh.Session, message msgs.Message) {
 	default:
 		err = p.replica.Receive(from, message)
 	}
+	dropIf(s, err)
+}
+
+func dropIf(s *mesh.Session, err error) {
 	switch {
 	case err == nil:
 	case errors.Is(err, host.ErrNotEntitled):
 		s.Drop(mesh.DropUnentitled, err)
-	case errors.Is(err, errUnpolled):
+	case errors.Is(err, errUnpolled), errors.Is(err, errTooManyValues):
 		s.Drop(mesh.DropOverflow, err)
 	case errors.Is(err, msgs.ErrBusy):
 		s.Drop(mesh.DropFlood, err)
@@ -102,11 +101,8 @@ func (o *meshOwner) Received(s *mesh.Session, message msgs.Message) {
 type replicaListener Peer
 
 func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
-	ledger := l.replica.Ledger()
-	return l.machine.Admit(rules.Admission{
-		Moment: rules.Moment{Time: l.replica.MatchTime(l.now.Real), Seed: ledger.Mark.Hash, Roster: &ledger.Roster, Member: sender},
-		Value:  (*Peer)(l).value,
-	}, wish)
+	at := l.machine.MomentAt(l.replica.Ledger(), l.replica.MatchTime(l.now.Real), sender)
+	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value}, wish)
 }
 
 func (l *replicaListener) Ready() {
@@ -123,6 +119,7 @@ func (l *replicaListener) Applied(e *msgs.Entry, digest msgs.Hash) {
 		return
 	}
 	l.news.push(News{Entry: e, Digest: digest})
+	(*Peer)(l).note(Record{At: l.replica.MatchTime(l.now.Real), Entry: e, Digest: digest})
 	if e.Join != nil || e.View != nil {
 		(*Peer)(l).releaseMessages()
 	}
@@ -132,8 +129,10 @@ func (l *replicaListener) Restored(cause host.Cause) {
 	if l.watcher != nil {
 		l.watcher.Restored(l.replica.Ledger(), cause)
 	}
+	l.resetTime = l.resetTime || cause == host.Healed || !l.ready
 	if l.ready {
 		l.news.push((*Peer)(l).snapshotNews(cause))
+		(*Peer)(l).noteSnapshot(cause)
 		(*Peer)(l).releaseMessages()
 	}
 }

@@ -27,6 +27,7 @@ const (
 func (s *Session) Drop(reason Drop, err error) {
 	m := s.mesh
 	m.count(reason, s.contact.Address, err)
+	s.meters.drops[reason]++
 	if (reason == DropMalformed || reason == DropFlood) && !s.ended && !m.allow(s.strikes, 1) {
 		if len(m.expelled) == MaxSessions {
 			m.expelled = m.expelled[1:]

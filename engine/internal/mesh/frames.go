@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -9,32 +8,15 @@ import (
 	"github.com/peerfray/peerfray/transport"
 )
 
-// value is the newest value of one stream.
-type value struct {
-	version uint64 // zero until there is one
-	body    []byte
-}
-
-// Publish replaces the value of one of this peer's streams.
-func (m *Mesh) Publish(stream int, body []byte) {
-	for len(m.values) <= stream {
-		m.values = append(m.values, value{})
-	}
-	v := &m.values[stream]
-	v.version, v.body = v.version+1, append(v.body[:0], body...)
-}
-
 // frames is a session's state on BIKES.
 type frames struct {
 	sequence uint16
 	sentAt   time.Duration
 	urgent   bool          // a frame should go ahead of the tick
 	beatAt   time.Duration // when the next beat is due
-	valuesAt time.Duration // the next tick, for streams
-	extrasAt time.Duration // the next tick, for everything else
+	extrasAt time.Duration // the next tick, for everything but values
 
-	sent        [msgs.MaxStreams]sentValue
-	firstStream int // where the next frame starts, so that a full one starves no stream
+	schedule
 	notes       [][]byte
 	repeats     []repeat
 	firstRepeat uint64 // the number of repeats[0]
@@ -42,12 +24,6 @@ type frames struct {
 	started      bool // a frame has arrived
 	lastSequence uint16
 	nextRepeat   uint64
-	received     [msgs.MaxStreams]value
-}
-
-type sentValue struct {
-	version uint64
-	at      time.Duration
 }
 
 type repeat struct {
@@ -56,76 +32,98 @@ type repeat struct {
 }
 
 // Room is counted generously rather than exactly: frameOverhead covers the largest
-// header and beat, and itemOverhead the framing of anything in a list.
+// header and beat, and the other two the framing of an item in a list.
 const (
 	frameOverhead = 144
 	itemOverhead  = 6
+	valueOverhead = 12
 )
 
-// sendFrame sends a frame if one is due, and returns when the next will be.
-func (s *Session) sendFrame() time.Duration {
-	now := s.mesh.now.Awake
+// sendFrames sends a frame if one is due, and more if the values need them and the budget
+// allows. It returns when the next will be due.
+func (s *Session) sendFrames() time.Duration {
+	m, now := s.mesh, s.mesh.now.Awake
 	if s.direct == nil && s.via == nil {
 		return now + beatEvery
 	}
 	if due := s.frameDue(); due > now {
 		return due
 	}
+	forValues, gap := s.otherNewsDue() > now, now-s.sentAt
 	s.sentAt = now
-	if carrier := s.carrier(); carrier != nil && carrier.link.Backlog(transport.Bikes) > maxBikesBacklog {
+	if carrier := s.carrier(); carrier != nil && carrier.link.Backlog(transport.Bikes) > maxBikesBacklog+int(s.budget.rate*s.RTT().Seconds()) {
 		return now + slowestTick
 	}
-	f := s.buildFrame()
-	s.mesh.writer.Reset()
-	f.Pack(&s.mesh.writer)
-	packet := s.mesh.writer.Data()
-	s.transmit(transport.Bikes, packet)
-	if f.HasBeat && s.direct != nil && s.carrier() != s.direct {
-		s.direct.link.Send(transport.Bikes, packet) // so that both ends notice when the link is back
+	s.planValues()
+	s.sendFrame(s.buildFrame(gap), forValues)
+	for len(m.plan) > 0 && now >= s.budget.values.paidUntil {
+		f := s.nextFrame()
+		s.addValues(f, msgs.MaxFrame-frameOverhead)
+		s.sendFrame(f, true)
 	}
 	return s.frameDue()
 }
 
+// sendFrame charges the budget for the values, and for the datagram if only they needed it.
+func (s *Session) sendFrame(f *msgs.Frame, forValues bool) {
+	m, cost := s.mesh, 0
+	m.writer.Reset()
+	f.Pack(&m.writer)
+	packet := m.writer.Data()
+	s.traceFrame("to", f, len(packet))
+	s.transmit(transport.Bikes, packet)
+	if f.HasBeat && s.direct != nil && s.carrier() != s.direct {
+		s.direct.link.Send(transport.Bikes, packet) // so that both ends notice when the link is back
+	}
+	if forValues {
+		cost = datagramOverhead
+	}
+	if len(f.Values) > 0 {
+		s.budget.values.spend(cost+len(packet), m.now.Awake, s.budget.rate)
+	}
+}
+
 func (s *Session) frameDue() time.Duration {
-	due := s.beatAt
-	if s.hosting || s.mesh.beat.Hosting {
-		due = min(due, s.sentAt+hostKeepalive)
-	}
-	if s.urgent {
-		due = never
-	}
+	due := s.otherNewsDue()
 	// A peer that is down gets only beats, so that no pile of stale frames awaits it.
-	if s.Up() {
-		if s.incoming.ackDue || len(s.repeats) > 0 || s.copyDue() {
-			due = min(due, s.extrasAt)
-		}
-		for stream := range s.mesh.values {
-			due = min(due, max(s.valuesAt, s.valueDue(stream)))
+	if s.Up() && len(s.mesh.slots) > 0 {
+		// What can wait a moment for a frame of values saves itself a datagram.
+		if values := s.valuesDue(); values < due || !s.urgent && values < due+s.mesh.extrasTick()/2 {
+			due = values
 		}
 	}
 	return max(due, s.sentAt+urgentGap)
 }
 
-func (s *Session) copyDue() bool { return s.Backlog() > 0 && s.Backlog() <= copyBelow }
-
-func (s *Session) valueDue(stream int) time.Duration {
-	switch version := s.mesh.values[stream].version; version {
-	case 0:
-		return s.beatAt + beatEvery
-	case s.sent[stream].version:
-		return s.sent[stream].at + valueRefresh
-	default:
+func (s *Session) otherNewsDue() time.Duration {
+	due := s.beatAt
+	if s.hosting || s.mesh.beat.Hosting {
+		due = min(due, s.sentAt+hostKeepalive)
+	}
+	if s.Up() && (s.incoming.ackDue || len(s.repeats) > 0 || s.copyDue()) {
+		due = min(due, s.extrasAt)
+	}
+	if s.urgent {
 		return never
 	}
+	return due
 }
 
-func (s *Session) buildFrame() *msgs.Frame {
-	m, f, now := s.mesh, &s.mesh.out, s.mesh.now.Awake
+func (m *Mesh) extrasTick() time.Duration { return min(m.tick, slowestTick) }
+
+func (s *Session) copyDue() bool { return s.Backlog() > 0 && s.Backlog() <= copyBelow }
+
+func (s *Session) nextFrame() *msgs.Frame {
+	f := &s.mesh.out
 	f.Reset()
 	s.sequence++
 	f.Eras, f.Sequence, f.HearsYou, f.HearsDirectly = s.eras, s.sequence, s.heard(), s.heardDirectly()
-	s.urgent = false
+	return f
+}
 
+// buildFrame takes the time since the last frame as that until the next.
+func (s *Session) buildFrame(gap time.Duration) *msgs.Frame {
+	m, f, now := s.mesh, s.nextFrame(), s.mesh.now.Awake
 	room := msgs.MaxFrame - frameOverhead
 	fits := func(item []byte) bool {
 		if len(item)+itemOverhead > room {
@@ -138,47 +136,31 @@ func (s *Session) buildFrame() *msgs.Frame {
 		f.Notes, s.notes = append(f.Notes, s.notes[0]), s.notes[1:]
 	}
 	s.urgent = len(s.notes) > 0
-	if s.Up() && now >= s.valuesAt {
-		s.addValues(f, fits)
-	}
-	if !s.Up() {
-		s.firstRepeat, s.repeats = s.firstRepeat+uint64(len(s.repeats)), nil
-	} else if now >= s.extrasAt || len(f.Values) > 0 {
-		s.extrasAt = now + min(m.tick, slowestTick)
+	extras := s.Up() && (now >= s.extrasAt || len(m.plan) > 0)
+	if extras {
+		s.extrasAt = now + m.extrasTick()
 		s.addRepeats(f, fits)
-		if s.copyDue() && room > itemOverhead {
-			f.CopyOffset, f.Copy = s.outgoing.acked, s.outgoing.data[:min(s.Backlog(), room-itemOverhead)]
-		}
+	} else if !s.Up() {
+		s.firstRepeat, s.repeats = s.firstRepeat+uint64(len(s.repeats)), nil
 	}
-	// A beat that is nearly due goes now, which saves it a datagram of its own.
-	if f.HasBeat = now+slowestTick >= s.beatAt || len(f.Values) == 0; f.HasBeat {
+	// A short copy goes ahead of the values, which can take further frames. A long one gets
+	// what they leave.
+	copied := 0
+	if extras && s.copyDue() {
+		copied = min(s.Backlog(), room/4)
+	}
+	if room = s.addValues(f, room-copied) + copied; copied > 0 && room > itemOverhead {
+		f.CopyOffset, f.Copy = s.outgoing.acked, s.outgoing.data[:min(s.Backlog(), room-itemOverhead)]
+	}
+	// A beat that the next frame would be too late for goes now, which saves it a datagram.
+	if f.HasBeat = now+gap >= s.beatAt+m.extrasTick()/2 || len(f.Values) == 0; f.HasBeat {
 		f.Beat, f.Ping, s.beatAt = m.beat, s.pings.next(m.now.Real), now+beatEvery
+		f.Ping.Loss = uint8(s.meters.arrived.loss() * msgs.LossSteps)
 	}
 	if in := &s.incoming; in.ackDue || f.HasBeat {
 		f.Ack, in.reported, in.ackDue = in.received, in.received, false
 	}
 	return f
-}
-
-func (s *Session) addValues(f *msgs.Frame, fits func([]byte) bool) {
-	m, now := s.mesh, s.mesh.now.Awake
-	for i := range m.values {
-		stream := (s.firstStream + i) % len(m.values)
-		v := &m.values[stream]
-		if v.version == 0 || now < s.valueDue(stream) {
-			continue
-		}
-		if !fits(v.body) {
-			s.firstStream = stream
-			break
-		}
-		f.Values = append(f.Values, msgs.Value{Stream: uint8(stream), Version: uint8(v.version), Body: v.body})
-		s.sent[stream] = sentValue{v.version, now}
-	}
-	if len(f.Values) > 0 {
-		// Stepping from the last tick keeps the rate exact when wake-ups are late.
-		s.valuesAt = max(s.valuesAt+m.tick, now+m.tick/2)
-	}
 }
 
 // addRepeats prefers a packet's first ride to an older one's later rides.
@@ -211,6 +193,7 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 		s.Drop(DropMalformed, err)
 		return
 	}
+	s.traceFrame("from", f, len(packet))
 	current := s.inEra(f.Eras)
 	if direct {
 		if !s.heardDirectly() {
@@ -219,32 +202,60 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 		s.directAt = m.now.Awake
 	}
 	if current && s.started && !bits.Newer(f.Sequence, s.lastSequence) {
-		s.Drop(DropLate, nil)
+		s.receiveLateFrame(f)
 		return
 	}
 	if !s.heard() {
 		s.BeatNow()
 	}
+	wasUp := s.Up()
 	s.heardAt, s.hearsUs, s.hearsUsDirectly = m.now.Awake, current && f.HearsYou, current && f.HearsDirectly
-	if !current {
-		return
+	if !wasUp {
+		s.schedule = schedule{sent: s.sent[:0]} // whatever was sent last may be lost
 	}
-	s.started, s.lastSequence = true, f.Sequence
+	if current {
+		s.countFrame(f.Sequence)
+		s.takeFrame(f)
+	}
+}
 
+// receiveLateFrame keeps only the values, since the frames that overtook it may have held others.
+func (s *Session) receiveLateFrame(f *msgs.Frame) {
+	s.Drop(DropLate, nil)
+	if behind := s.lastSequence - f.Sequence; behind > 0 {
+		s.meters.arrived.got++
+		s.receiveValues(f, s.order-uint64(behind))
+	}
+}
+
+func (s *Session) countFrame(sequence uint16) {
+	step := sequence - s.lastSequence
+	if !s.started {
+		s.order, step = s.order+1<<16, 1
+	}
+	s.started, s.lastSequence, s.order = true, sequence, s.order+uint64(step)
+	for _, share := range []*share{&s.meters.timely, &s.meters.arrived} {
+		share.expect(step)
+		share.got++
+	}
+}
+
+func (s *Session) takeFrame(f *msgs.Frame) {
+	m := s.mesh
 	if err := s.outgoing.acknowledge(f.Ack, m.now.Awake); err != nil {
 		s.Drop(DropMalformed, err)
 	}
 	if f.HasBeat {
 		s.away, s.hosting = f.Beat.Away, f.Beat.Hosting
-		s.pings.receive(f.Ping, m.now.Real)
+		if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
+			s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
+		}
 		m.config.Owner.ReceivedBeat(s, f.Beat)
 	}
 	if len(f.Copy) > 0 {
 		s.receiveBytes(f.CopyOffset, f.Copy)
 	}
-	for _, v := range f.Values {
-		s.receiveValue(v)
-	}
+	s.receiveValues(f, s.order)
 	for _, note := range f.Notes {
 		s.deliver(note, msgs.Once)
 	}
@@ -253,18 +264,5 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 			s.nextRepeat = number + 1
 			s.deliver(packet, msgs.Repeated)
 		}
-	}
-}
-
-// receiveValue passes on all but a refresh. The version wraps, so the bytes are
-// compared too.
-func (s *Session) receiveValue(v msgs.Value) {
-	last, version := &s.received[v.Stream], uint64(v.Version)+1
-	switch {
-	case len(v.Body) > MaxValue:
-		s.Drop(DropMalformed, errOversized)
-	case !s.ended && (version != last.version || !bytes.Equal(v.Body, last.body)):
-		last.version, last.body = version, append(last.body[:0], v.Body...)
-		s.mesh.config.Owner.ReceivedValue(s, int(v.Stream), v.Body)
 	}
 }

@@ -42,6 +42,7 @@ func (c *conn) continueHandshake(packet []byte) error {
 	if err != nil {
 		return err
 	}
+	c.mesh.tracePacket("from", msgs.PlayerID{}, packet)
 	h := c.handshake
 	if _, hello := message.(*msgs.Hello); hello != (h.theirs == nil) {
 		return errOutOfTurn

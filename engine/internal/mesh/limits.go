@@ -13,8 +13,9 @@ const (
 	urgentGap = 2 * time.Millisecond
 	// slowestTick bounds the wait of acks and messages in a match with a low rate.
 	slowestTick = 34 * time.Millisecond
-	// valueRefresh is how often an unchanged value is sent again, in case it was lost.
-	valueRefresh = 250 * time.Millisecond
+	// An unchanged value is sent again in case it was lost: soon, and then ever more rarely.
+	firstRefresh   = 100 * time.Millisecond
+	slowestRefresh = 8 * time.Second
 
 	// suspectAfter is the silence after which a peer is down, before jitter is added.
 	suspectAfter = 600 * time.Millisecond
@@ -69,8 +70,8 @@ const (
 	// maxWaiting bounds each of a session's queues of unreliable packets.
 	maxWaiting = 256
 
-	// window is the most MAIN bytes in flight. The tuned SCTP stack no longer paces
-	// itself, and more than this would delay BIKES behind a snapshot.
+	// window is the most MAIN bytes in flight. More would delay BIKES behind a snapshot,
+	// inside SCTP.
 	window = 128 << 10
 	// ackAfter is how many unacknowledged bytes earn an ack ahead of the tick.
 	ackAfter = 16 << 10
@@ -79,8 +80,8 @@ const (
 	// MaxBacklog is the most MAIN bytes queued for one peer. Every sender checks a
 	// lower limit of its own, so only a peer that stops acknowledging gets here.
 	MaxBacklog = 48 << 20
-	// maxBikesBacklog is the level at which frames are skipped rather than queued:
-	// the next one will be newer.
+	// maxBikesBacklog is the level, beyond what is in flight, at which frames are skipped
+	// rather than queued: the next one will be newer.
 	maxBikesBacklog = 32 << 10
 	// maxLinkBacklog stops a relay queueing for a slow receiver.
 	maxLinkBacklog = 1 << 20

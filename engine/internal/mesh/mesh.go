@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -39,7 +40,7 @@ type Owner interface {
 	Met(*Session)
 	Forgot(*Session)
 	ReceivedBeat(*Session, msgs.Beat)
-	ReceivedValue(from *Session, stream int, body []byte)
+	ReceivedValue(*Session, Update)
 	Received(*Session, msgs.Message)
 }
 
@@ -61,6 +62,7 @@ type Mesh struct {
 	config Config
 	self   *Credentials
 	now    host.Now
+	clock  time.Duration // the one that the peers share
 
 	conns         []*conn
 	sessions      []*Session
@@ -69,14 +71,15 @@ type Mesh struct {
 
 	lastEra uint64
 	tick    time.Duration // between stream updates
-	values  []value       // this peer's streams
-	beat    msgs.Beat     // the owner's, as of this flush
+	values
+	beat msgs.Beat // the owner's, as of this flush
 
 	sealed    uint64        // envelopes sealed so far, which makes each nonce unique
 	relayPace *rate.Limiter // for this peer's own MAIN traffic through relays
 
 	in, out msgs.Frame
 	writer  bits.Writer
+	trace   *strings.Builder // nil unless packets are being described
 }
 
 // introduction is an address that should lead to the match, whoever is there.
@@ -93,12 +96,13 @@ func New(config Config) *Mesh {
 		config:    config,
 		self:      config.Credentials,
 		tick:      slowestTick,
+		values:    values{slotOf: map[msgs.ValueKey]int{}},
 		relayPace: rate.NewLimiter(relayRate/2, relayBurst/2),
 	}
 }
 
-// Advance tells the mesh the time.
-func (m *Mesh) Advance(now host.Now) { m.now = now }
+// Advance tells the mesh the time, by this peer's clocks and by the one that all share.
+func (m *Mesh) Advance(now host.Now, clock time.Duration) { m.now, m.clock = now, clock }
 
 // SetRate sets how many times a second streams are sent.
 func (m *Mesh) SetRate(hertz int) { m.tick = time.Second / time.Duration(hertz) }
@@ -184,8 +188,7 @@ func (m *Mesh) Flush() time.Duration {
 	m.beat = m.config.Owner.Beat()
 	next := m.now.Awake + beatEvery
 	for _, s := range m.sessions {
-		s.sendSegments()
-		next = min(next, s.sendFrame())
+		next = min(next, s.sendSegments(), s.sendFrames())
 	}
 	return next
 }

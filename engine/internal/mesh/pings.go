@@ -33,18 +33,18 @@ func (p *pings) next(now time.Duration) msgs.Ping {
 	return ping
 }
 
-// receive smooths as TCP does (RFC 6298).
-func (p *pings) receive(ping msgs.Ping, now time.Duration) {
+// receive returns the round trip that a ping shows, and smooths it as TCP does (RFC 6298).
+func (p *pings) receive(ping msgs.Ping, now time.Duration) (rtt time.Duration, measured bool) {
 	p.heard, p.last, p.lastAt = true, ping.Sent, now
-	sample := time.Duration(int16(uint16(now/pingUnit)-ping.Echo)) * pingUnit
-	if ping.Echo == 0 || sample < 0 {
-		return
+	rtt = time.Duration(int16(uint16(now/pingUnit)-ping.Echo)) * pingUnit
+	if ping.Echo == 0 || rtt < 0 {
+		return 0, false
 	}
 	if p.samples++; p.samples == 1 {
-		p.rtt = sample
-		return
+		p.rtt = rtt
 	}
-	sample = min(sample, 2*p.rtt+spikeAllowance)
+	sample := min(rtt, 2*p.rtt+spikeAllowance)
 	p.jitter += ((sample - p.rtt).Abs() - p.jitter) / 4
 	p.rtt += (sample - p.rtt) / time.Duration(min(p.samples, 8))
+	return rtt, true
 }

@@ -41,15 +41,12 @@ func (o *outgoing) acknowledge(offset uint64, now time.Duration) error {
 	return nil
 }
 
-// sendSegments puts as much of the stream on the route as the window allows.
-func (s *Session) sendSegments() {
-	o, now := &s.outgoing, s.mesh.now.Awake
-	if len(o.data) == 0 || s.eras.Receiver == 0 {
-		return
-	}
-	carrier := s.carrier()
-	if carrier == nil {
-		return
+// sendSegments puts as much of the stream on the route as the window and the budget allow,
+// and returns when to try again.
+func (s *Session) sendSegments() time.Duration {
+	o, now, carrier := &s.outgoing, s.mesh.now.Awake, s.carrier()
+	if len(o.data) == 0 || s.eras.Receiver == 0 || carrier == nil {
+		return now + beatEvery
 	}
 	// A link loses nothing while it stands, but a relay may, and so may a peer that is
 	// shedding load. The receiver skips what it has seen.
@@ -58,14 +55,20 @@ func (s *Session) sendSegments() {
 		o.sent, o.movedAt, o.carrier = o.acked, now, carrier
 	}
 	for o.sent < o.end() && o.sent-o.acked < window {
-		data := o.data[o.sent-o.acked:]
-		data = data[:min(len(data), msgs.MaxSegment)]
-		if carrier != s.direct && !s.mesh.allow(s.mesh.relayPace, len(data)) {
-			return
+		if now < s.budget.main.paidUntil {
+			return s.budget.main.paidUntil
 		}
+		// A segment leaves in one burst, which a thin link must clear before the next frame.
+		data, rate := o.data[o.sent-o.acked:], s.budget.mainRate()
+		data = data[:min(len(data), msgs.MaxSegment, max(msgs.MaxFrame, int(rate*burstTime.Seconds())))]
+		if carrier != s.direct && !s.mesh.allow(s.mesh.relayPace, len(data)) {
+			break
+		}
+		s.budget.main.spend(len(data)+datagramOverhead, now, rate)
 		s.transmit(transport.Main, msgs.Encode(&msgs.Segment{Eras: s.eras, Offset: o.sent, Data: data}))
 		o.sent += uint64(len(data))
 	}
+	return now + beatEvery
 }
 
 // incoming is the peer's MAIN stream.

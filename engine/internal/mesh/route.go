@@ -29,7 +29,8 @@ type route struct {
 	via   *Session // the neighbour that relays, while direct does not work
 	viaAt time.Duration
 
-	dial, seek backoff
+	lastCarrier *conn
+	dial, seek  backoff
 }
 
 // backoff spaces out attempts at something that keeps failing.
@@ -72,7 +73,13 @@ func (s *Session) Route() Route {
 }
 
 func (s *Session) transmit(channel transport.Channel, packet []byte) {
-	switch carrier := s.carrier(); carrier {
+	carrier := s.carrier()
+	if carrier != s.lastCarrier {
+		s.lastCarrier = carrier
+		s.budget.reroute()
+	}
+	s.meters.out.add(len(packet), s.mesh.now.Real)
+	switch carrier {
 	case nil:
 	case s.direct:
 		carrier.link.Send(channel, packet)

@@ -16,6 +16,9 @@ const never = -time.Hour
 
 // Session is the conversation with one run of another player's program.
 type Session struct {
+	// Seat is the player's, or negative. The owner keeps it true, for [Shares].
+	Seat int
+
 	mesh    *Mesh
 	contact msgs.Contact
 	card    *msgs.Card // nil until the peer has shown one
@@ -33,7 +36,10 @@ type Session struct {
 	hearsUs  bool          // what that frame said
 	away     bool
 	hosting  bool
+	order    uint64 // counts the peer's frames, and never wraps or starts again
 	pings    pings
+	meters   meters
+	budget   budget
 	strikes  *rate.Limiter
 	offers   *rate.Limiter
 	seeks    *rate.Limiter
@@ -50,7 +56,7 @@ type conversation struct {
 
 func (m *Mesh) open(contact msgs.Contact) *Session {
 	s := &Session{
-		mesh: m, contact: contact,
+		Seat: -1, mesh: m, contact: contact, budget: newBudget(), meters: meters{drops: map[Drop]uint64{}},
 		wantedAt: m.now.Awake, begunAt: m.now.Awake, heardAt: never,
 		route:    route{directAt: never},
 		strikes:  rate.NewLimiter(strikeRate, strikeBurst),
@@ -63,7 +69,7 @@ func (m *Mesh) open(contact msgs.Contact) *Session {
 		old.Dismiss(msgs.ErrReplaced)
 	}
 	m.lastEra++
-	s.eras.Sender = m.lastEra
+	s.eras.Sender, s.order = m.lastEra, m.lastEra<<40
 	m.sessions = append(m.sessions, s)
 	m.config.Owner.Met(s)
 	return s
@@ -113,6 +119,7 @@ func (s *Session) Send(message msgs.Message) {
 
 // SendPacket is Send for a message that is encoded once for many peers.
 func (s *Session) SendPacket(packet []byte) {
+	s.mesh.tracePacket("to", s.contact.Player, packet)
 	switch spec := msgs.Catalogue[packet[0]]; {
 	case spec.Carriage == msgs.Reliable && s.Backlog() > MaxBacklog:
 		s.Dismiss(msgs.ErrExpelled.Because("it stopped acknowledging"))
@@ -146,11 +153,15 @@ func (s *Session) end() {
 
 // receive takes a packet from the peer's own link, or out of an envelope.
 func (s *Session) receive(channel transport.Channel, packet []byte, direct bool) {
+	s.meters.in.add(len(packet), s.mesh.now.Real)
 	if channel == transport.Bikes && len(packet) > 0 && msgs.Kind(packet[0]) == msgs.KindFrame {
 		s.receiveFrame(packet, direct)
 		return
 	}
 	message, err := msgs.Decode(packet)
+	if err == nil {
+		s.mesh.tracePacket("from", s.contact.Player, packet)
+	}
 	switch m := message.(type) {
 	case *msgs.Segment:
 		if s.inEra(m.Eras) {
@@ -198,6 +209,7 @@ func (s *Session) deliver(packet []byte, carriage msgs.Carriage) {
 		s.Drop(DropMalformed, err)
 		return
 	}
+	s.mesh.tracePacket("from", s.contact.Player, packet)
 	switch m := message.(type) {
 	case *msgs.Seek:
 		s.onSeek(m)

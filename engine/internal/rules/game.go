@@ -5,11 +5,13 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/msgs/bits"
 )
 
 // Game is everything that a game has defined. On the wire a definition is known by
@@ -19,7 +21,16 @@ type Game struct {
 	Streams       []Stream
 	Messages      []Message
 	States        []State
-	Actions       []Action
+	Actions       []*Action
+
+	// Funds, if set, finds the money in the state at FundsState. It may return nil for none.
+	Funds      func(state any) Funds
+	FundsState int
+
+	// Opening, if set, is the states with which a founder starts. Origin is then the game that
+	// this one is a copy of, and otherwise this one.
+	Opening [][]byte
+	Origin  *Game
 
 	// Mistakes collects bad definitions, to be reported when a match starts.
 	Mistakes []error
@@ -35,18 +46,42 @@ func Wrap(game *Game) *Opaque { return &Opaque{game} }
 // Unwrap returns the hidden game.
 func (o *Opaque) Unwrap() *Game { return o.game }
 
-// Stream is a value that each player owns.
+// Stream is a value that each player owns, or that each of a kind of entity has.
 type Stream struct {
-	Name   string
-	Layout string
-	Decode func([]byte) (any, error)
+	Name     string
+	Entities bool
+	Shape    *msgs.Shape
+	New      func() any
+	// NewFeed returns where one match's game side keeps the values.
+	NewFeed func() any
 }
 
 // Message is something that players send each other.
 type Message struct {
 	Name     string
 	Reliable bool
+	Replayed bool
+	New      func() any
 	Shape    *msgs.Shape
+}
+
+// Encode returns the body of *pointer: packed if it is a [bits.Packer], and otherwise msgpack.
+func (m *Message) Encode(pointer any) ([]byte, error) {
+	if !m.Shape.Packs() {
+		return m.Shape.Encode(pointer)
+	}
+	var w bits.Writer
+	err := m.Shape.Pack(&w, pointer)
+	return w.Data(), err
+}
+
+// Decode returns a pointer to the value in a body.
+func (m *Message) Decode(body []byte) (any, error) {
+	if !m.Shape.Packs() {
+		return m.Shape.Decode(body)
+	}
+	value := m.New()
+	return value, m.Shape.Unpack(bits.NewReader(body), value)
 }
 
 // State is one section of the replicated state. Its hooks may be nil.
@@ -59,21 +94,30 @@ type State struct {
 	Deadline                     func(state any) (time.Duration, bool)
 }
 
-// Action is a change to one state. Admit and Query may be nil.
+// Action is a change to one state. Any of its rules may be nil.
 type Action struct {
 	Name  string
+	Index int
 	State int
 	Shape *msgs.Shape
 
+	For         Group
+	Title       string
+	WhilePaused bool
+	Cooldown    time.Duration
+
 	Admit   func(state any, at Admission, action any) error
-	Query   func(state any, at Moment, action any) error
+	Query   func(state any, at Moment, action any) (Quote, error)
 	Execute func(state any, at Moment, action any)
 }
 
 // Moment is all that a deterministic hook may know besides its state.
 type Moment struct {
-	Time   time.Duration
+	Time   time.Duration // match time, which stops in a pause
+	Clock  time.Duration
 	Seed   msgs.Hash
+	Step   int // which of an action's nested steps this is, so that each has its own randomness
+	Host   msgs.PlayerID
 	Roster *host.Roster
 	Member *host.Member // whom the hook is about; nil for a tick
 }
@@ -82,7 +126,20 @@ type Moment struct {
 type Admission struct {
 	Moment
 	// Value returns a player's newest value of a stream, or nil.
-	Value func(player msgs.PlayerID, stream int) any
+	Value func(player msgs.PlayerID, key msgs.ValueKey) any
+}
+
+// Action returns the action with a name, or nil.
+func (g *Game) Action(name string) *Action {
+	if i := slices.IndexFunc(g.Actions, func(a *Action) bool { return a.Name == name }); i >= 0 {
+		return g.Actions[i]
+	}
+	return nil
+}
+
+// Defines reports whether an action is one of this game's.
+func (g *Game) Defines(a *Action) bool {
+	return a != nil && a.Index < len(g.Actions) && g.Actions[a.Index] == a
 }
 
 // Err reports every bad definition.
@@ -97,16 +154,16 @@ func (g *Game) Err() error {
 func (g *Game) Schema() msgs.Hash {
 	var text strings.Builder
 	for _, s := range g.Streams {
-		fmt.Fprintf(&text, "stream %q %s\n", s.Name, s.Layout)
+		fmt.Fprintf(&text, "stream %q %t %v %s\n", s.Name, s.Entities, s.Shape, s.Shape.Packed())
 	}
 	for _, m := range g.Messages {
-		fmt.Fprintf(&text, "message %q %t %v\n", m.Name, m.Reliable, m.Shape)
+		fmt.Fprintf(&text, "message %q %t %v %t\n", m.Name, m.Reliable, m.Shape, m.Shape.Packs())
 	}
 	for _, s := range g.States {
 		fmt.Fprintf(&text, "state %q %v\n", s.Name, s.Shape)
 	}
 	for _, a := range g.Actions {
-		fmt.Fprintf(&text, "action %q %d %v\n", a.Name, a.State, a.Shape)
+		fmt.Fprintf(&text, "action %q %d %v %q %t %v\n", a.Name, a.State, a.Shape, a.For, a.WhilePaused, a.Cooldown)
 	}
 	return msgs.HashOf([]byte(text.String()))
 }

@@ -3,7 +3,9 @@ package rules
 import (
 	"fmt"
 	"log/slog"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/host"
@@ -17,6 +19,8 @@ type Machine struct {
 
 	game *Game
 	log  *slog.Logger
+	// borrowed marks the states that are still the parent's. It is nil unless this is a fork.
+	borrowed []bool
 }
 
 // NewMachine returns the game's states as a match starts with them.
@@ -28,10 +32,50 @@ func NewMachine(game *Game, log *slog.Logger) *Machine {
 	return m
 }
 
-// Apply runs the hooks for one entry: deadlines first, so that an action sees
-// whatever fell due before it, then roster changes, then the action.
+// Book returns the pipeline's own state.
+func (m *Machine) Book() *Book { return m.States[0].(*Book) }
+
+// Fork returns a machine that can be changed without changing this one. It copies a state only
+// when it first writes to it, so it is good only until this one changes.
+func (m *Machine) Fork() *Machine {
+	return &Machine{States: slices.Clone(m.States), game: m.game, log: m.log, borrowed: slices.Repeat([]bool{true}, len(m.States))}
+}
+
+// writable is called only under guard, which turns a state that cannot be copied into a refusal.
+func (m *Machine) writable(index int) any {
+	if m.borrowed != nil && m.borrowed[index] {
+		own, err := m.game.States[index].Shape.Clone(m.States[index])
+		if err != nil {
+			panic(err)
+		}
+		m.States[index], m.borrowed[index] = own, false
+	}
+	return m.States[index]
+}
+
+// adopt takes over what a fork has changed. Pointers to this machine's own states stay good.
+func (m *Machine) adopt(fork *Machine) {
+	for i, state := range fork.States {
+		switch {
+		case state == m.States[i] || fork.borrowed[i]:
+		case m.borrowed != nil && m.borrowed[i]:
+			m.States[i], m.borrowed[i] = state, false
+		default:
+			reflect.ValueOf(m.States[i]).Elem().Set(reflect.ValueOf(state).Elem())
+		}
+	}
+}
+
+// MomentAt returns the moment at which a member would act, at a time on the clock, if its
+// entry came right after a ledger's last.
+func (m *Machine) MomentAt(ledger *host.Ledger, clock time.Duration, member *host.Member) Moment {
+	return Moment{Time: m.Book().Time(clock), Clock: clock, Seed: ledger.Mark.Hash, Host: ledger.Epoch.Host, Roster: &ledger.Roster, Member: member}
+}
+
+// Apply runs the hooks for one entry: deadlines first, so that an action sees whatever fell
+// due before it, then roster changes, then the action. It returns that action's *Verdict.
 func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Changes) (any, *msgs.Refusal) {
-	at := Moment{Time: e.Time, Seed: e.Hash, Roster: roster}
+	at := Moment{Time: m.Book().Time(e.Time), Clock: e.Time, Seed: e.Hash, Host: e.Epoch.Host, Roster: roster}
 	for i := range m.game.States {
 		m.applyHooks(i, at, changes)
 	}
@@ -39,25 +83,20 @@ func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Change
 	if request == nil || request.Wish.Amendment != nil || changes.Refusal != nil {
 		return nil, nil
 	}
-	definition, action, refusal := m.decode(request.Wish)
+	call, refusal := m.Decode(request.Wish)
 	if refusal != nil {
 		return nil, refusal
 	}
 	at.Member = roster.Find(request.Player)
-	return action, m.guard(func() error {
-		if err := m.Query(int(request.Wish.Action), at, action); err != nil {
-			return err
-		}
-		definition.Execute(m.States[definition.State], at, action)
-		return nil
-	})
+	verdict := m.Perform(at, call, Terms{Veto: request.Refusal})
+	return &verdict, verdict.Refusal
 }
 
 func (m *Machine) applyHooks(index int, at Moment, changes *host.Changes) {
 	definition := &m.game.States[index]
 	call := func(hook func(any, Moment), member *host.Member) {
 		if at.Member = member; hook != nil {
-			_ = m.guard(func() error { hook(m.States[index], at); return nil }) // logged, and there is nobody to refuse
+			_ = m.guard(func() error { hook(m.writable(index), at); return nil }) // logged, and there is nobody to refuse
 		}
 	}
 	if deadline, set := m.deadline(index); set && deadline <= at.Time {
@@ -74,34 +113,29 @@ func (m *Machine) applyHooks(index int, at Moment, changes *host.Changes) {
 	}
 }
 
-// Query asks whether an action would be allowed, and changes nothing.
-func (m *Machine) Query(index int, at Moment, action any) error {
-	definition := &m.game.Actions[index]
-	if definition.Query == nil {
-		return nil
-	}
-	return definition.Query(m.States[definition.State], at, action)
-}
-
 // Admit gives the host's verdict on a wish.
 func (m *Machine) Admit(at Admission, wish msgs.Wish) *msgs.Refusal {
-	definition, action, refusal := m.decode(wish)
-	if refusal != nil || definition.Admit == nil {
+	if int(wish.Action) >= len(m.game.Actions) || m.game.Actions[wish.Action].Admit == nil {
+		return nil
+	}
+	call, refusal := m.Decode(wish)
+	if refusal != nil {
 		return refusal
 	}
-	return m.guard(func() error { return definition.Admit(m.States[definition.State], at, action) })
+	return m.guard(func() error { return call.Action.Admit(m.States[call.Action.State], at, call.Params) })
 }
 
-func (m *Machine) decode(wish msgs.Wish) (*Action, any, *msgs.Refusal) {
+// Decode returns the call that a wish holds.
+func (m *Machine) Decode(wish msgs.Wish) (Call, *msgs.Refusal) {
 	if int(wish.Action) >= len(m.game.Actions) {
-		return nil, nil, msgs.ErrInvalid.Because(fmt.Sprintf("there is no action %d", wish.Action))
+		return Call{}, msgs.ErrInvalid.Because(fmt.Sprintf("there is no action %d", wish.Action))
 	}
-	definition := &m.game.Actions[wish.Action]
-	action, err := definition.Shape.Decode(wish.Body)
+	action := m.game.Actions[wish.Action]
+	params, err := action.Shape.Decode(wish.Body)
 	if err != nil {
-		return nil, nil, msgs.AsRefusal(msgs.ErrInvalid.Because(err.Error()))
+		return Call{}, msgs.AsRefusal(msgs.ErrInvalid.Because(err.Error()))
 	}
-	return definition, action, nil
+	return Call{action, params}, nil
 }
 
 // guard turns a panic in the game's code into a refusal. Every peer applies every
@@ -126,14 +160,14 @@ func (m *Machine) deadline(index int) (at time.Duration, set bool) {
 	return at, set
 }
 
-// Deadline is the earliest of the states' deadlines.
+// Deadline is the earliest of the states' deadlines, on the clock. In a pause none comes.
 func (m *Machine) Deadline() (earliest time.Duration, set bool) {
 	for i := range m.States {
 		if at, ok := m.deadline(i); ok && (!set || at < earliest) {
 			earliest, set = at, true
 		}
 	}
-	return earliest, set
+	return earliest + m.Book().Lag, set && !m.Book().Paused
 }
 
 // Save encodes each state.

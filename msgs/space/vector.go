@@ -1,6 +1,12 @@
-package ship
+// Package space holds positions and orientations in three dimensions, and their packed
+// forms. A game in two dimensions leaves Z at zero.
+package space
 
-import "math"
+import (
+	"math"
+
+	"github.com/peerfray/peerfray/msgs/bits"
+)
 
 // Vector is a position, velocity or direction. Z points out of a top-down screen.
 type Vector struct{ X, Y, Z float64 }
@@ -20,21 +26,30 @@ func (v Vector) Dot(w Vector) float64 { return v.X*w.X + v.Y*w.Y + v.Z*w.Z }
 // Length returns the length.
 func (v Vector) Length() float64 { return math.Sqrt(v.Dot(v)) }
 
+// Distance returns the length of v - w.
+func (v Vector) Distance(w Vector) float64 { return v.Sub(w).Length() }
+
+// Unit returns v at length one, or zero if v has no direction.
+func (v Vector) Unit() Vector {
+	if length := v.Length(); length > 0 && !math.IsInf(length, 0) {
+		return v.Scale(1 / length)
+	}
+	return Vector{}
+}
+
 // Bearing returns the angle from the X axis towards the Y axis, in radians.
 func (v Vector) Bearing() float64 { return math.Atan2(v.Y, v.X) }
 
-// Quaternion is an orientation. A ship with the identity points along X.
-type Quaternion struct{ W, X, Y, Z float64 }
-
-// Facing returns the orientation of a level ship that points along a bearing.
-func Facing(bearing float64) Quaternion {
-	sin, cos := math.Sincos(bearing / 2)
-	return Quaternion{W: cos, Z: sin}
+// Pack writes each axis within a range.
+func (v Vector) Pack(w *bits.Writer, q bits.Range) {
+	q.Pack(w, v.X)
+	q.Pack(w, v.Y)
+	q.Pack(w, v.Z)
 }
 
-// Forward returns the direction in which a ship with this orientation points.
-func (q Quaternion) Forward() Vector {
-	return Vector{1 - 2*(q.Y*q.Y+q.Z*q.Z), 2 * (q.X*q.Y + q.W*q.Z), 2 * (q.X*q.Z - q.W*q.Y)}
+// UnpackVector reads what [Vector.Pack] wrote.
+func UnpackVector(r *bits.Reader, q bits.Range) Vector {
+	return Vector{q.Unpack(r), q.Unpack(r), q.Unpack(r)}
 }
 
 // Point is a vector in whole units. Unlike floats, it may be part of a shared state.

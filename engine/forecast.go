@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// Predicted returns the state as it will be if this player's pending actions come next, so
+// that a game can show them at once. It is worked out again after every entry, and so corrects
+// itself when one is refused or another player's comes first. With none pending it is
+// [State.Get]; otherwise it costs a copy of the state. The same cautions apply.
+func (s *State[S]) Predicted(m *Match) *S {
+	if s.game.rules() != m.game {
+		return nil
+	}
+	return m.forecast().States[s.index].(*S)
+}
+
+// Ghost returns a copy of the predicted state with one more action applied free of charge, to
+// draw as a preview. Nothing is sent. If the action is refused, the state is the predicted one.
+func (s *State[S]) Ghost(m *Match, step Step) (*S, Result) {
+	at, refusal := m.ownMoment(step)
+	if s.game.rules() != m.game {
+		refusal = errOtherGame
+	}
+	if refusal != nil {
+		return s.Predicted(m), resultOf(nil, refusal)
+	}
+	ghost := m.forecast().Fork()
+	verdict := ghost.Perform(at, step.call, rules.Terms{NoSpend: true})
+	return ghost.States[s.index].(*S), resultOf(&verdict, verdict.Refusal)
+}
+
+func (m *Match) query(step Step, terms rules.Terms) Result {
+	at, refusal := m.ownMoment(step)
+	if refusal != nil {
+		return resultOf(nil, refusal)
+	}
+	verdict := m.forecast().Query(at, step.call, terms)
+	return resultOf(&verdict, verdict.Refusal)
+}
+
+// ownMoment returns the moment at which a step of this player's would apply, after its pending ones.
+func (m *Match) ownMoment(step Step) (rules.Moment, *msgs.Refusal) {
+	v := m.seen()
+	switch self := v.seat(); {
+	case !m.game.Defines(step.call.Action):
+		return rules.Moment{}, errOtherGame
+	case self == nil:
+		return rules.Moment{}, msgs.ErrNotPlaying
+	default:
+		return m.forecast().MomentAt(&v.ledger, m.Clock(), self), nil
+	}
+}
+
+// forecast returns the states with this player's pending actions applied.
+func (m *Match) forecast() *rules.Machine {
+	v := m.seen()
+	self := v.seat()
+	if len(v.open) == 0 || self == nil {
+		return v.machine
+	}
+	if v.forecast == nil {
+		clock := m.Clock()
+		v.forecast = v.machine.Fork()
+		for _, request := range v.open {
+			if call, refusal := v.machine.Decode(request.wish); refusal == nil && request.wish.Amendment == nil {
+				v.forecast.Perform(v.forecast.MomentAt(&v.ledger, clock, self), call, rules.Terms{})
+			}
+		}
+	}
+	return v.forecast
+}

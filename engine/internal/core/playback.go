@@ -1,0 +1,131 @@
+package core
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+
+	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// playbackSamples is how many of a value's updates wait for a poll. They cover the look-ahead
+// at the highest rate.
+const playbackSamples = 64
+
+// Playback is a peer that is told what happened instead of taking part. It is never stepped,
+// has no seat, and its real time is the recording's clock.
+type Playback struct {
+	*Peer
+	ledger host.Ledger
+	// quiet says that the game is not to be told of records, but of the state after them.
+	quiet   bool
+	checked int
+}
+
+// NewPlayback returns a playback that awaits its first snapshot.
+func NewPlayback(game *rules.Game, code msgs.Code) (*Playback, error) {
+	peer, err := New(Config{Game: game, Code: code, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, 0)
+	if err != nil {
+		return nil, err
+	}
+	peer.playback = &Playback{Peer: peer, ledger: host.Ledger{Machine: peer.machine}, quiet: true}
+	return peer.playback, nil
+}
+
+// Replaying reports whether the peer is a playback, and how many times it has been rewound.
+func (p *Peer) Replaying() (replaying bool, rewinds int) { return p.playback != nil, p.rewinds }
+
+// Rewind forgets everything. The game hears nothing until Show.
+func (p *Playback) Rewind() {
+	p.quiet, p.news, p.ledger.Mark = true, news{}, msgs.Mark{}
+	clear(p.players)
+	p.rewinds++
+}
+
+// Show tells the game of the state as it now is, and from then on of every record.
+func (p *Playback) Show() {
+	p.quiet = false
+	p.news.push(p.snapshotNews(host.Healed))
+}
+
+// Play applies a record, and checks every hash in it.
+func (p *Playback) Play(r *Record) error {
+	switch {
+	case r.Snapshot != nil:
+		return p.playSnapshot(r)
+	case p.ledger.Mark.Index == 0:
+		return errors.New("it does not start with a snapshot")
+	case r.Entry != nil:
+		return p.playEntry(r)
+	case r.Value != nil:
+		return p.playValue(r)
+	case r.Message == nil || int(*r.Message) >= len(p.game.Messages):
+		return errors.New("a record is of no known kind")
+	}
+	value, err := p.game.Messages[*r.Message].Decode(r.Body)
+	if err == nil && !p.quiet {
+		p.news.push(News{Message: &Message{r.From.Player, int(*r.Message), value}})
+	}
+	return err
+}
+
+func (p *Playback) playSnapshot(r *Record) error {
+	image, err := host.ReadImage(r.Snapshot)
+	switch {
+	case err != nil:
+		return err
+	case r.Cause == host.CaughtUp && image.Mark == p.ledger.Mark:
+		return p.checkDigest(msgs.HashOf(r.Snapshot))
+	}
+	if err := p.ledger.Restore(image); err != nil || p.quiet {
+		return err
+	}
+	p.news.push(p.snapshotNews(r.Cause))
+	return nil
+}
+
+func (p *Playback) playEntry(r *Record) error {
+	e, last := r.Entry, p.ledger.Mark
+	if e.Index != last.Index+1 || !e.WellFormed() || e.Hash != e.HashAfter(last.Hash) {
+		return fmt.Errorf("the hash of entry %d does not follow from entry %d", e.Index, last.Index)
+	}
+	if p.ledger.Apply(e); !p.quiet {
+		p.news.push(News{Entry: e, Digest: r.Digest})
+	}
+	if e.Check != nil {
+		return p.checkDigest(r.Digest)
+	}
+	return nil
+}
+
+func (p *Playback) checkDigest(recorded msgs.Hash) error {
+	if digest := p.ledger.Digest(); digest != recorded {
+		return fmt.Errorf("the state after entry %d hashes to %v, and was recorded as %v", p.ledger.Mark.Index, digest, recorded)
+	}
+	p.checked++
+	return nil
+}
+
+// Checked returns how many state hashes have agreed, and the state's hash now.
+func (p *Playback) Checked() (int, msgs.Hash) { return p.checked, p.ledger.Digest() }
+
+func (p *Playback) playValue(r *Record) error {
+	stream := int(r.Value.Stream)
+	if stream >= len(p.game.Streams) || p.game.Streams[stream].Entities != (r.Value.Entity != 0) {
+		return fmt.Errorf("there is no such stream as %d", stream)
+	}
+	if _, err := p.decode(stream, r.Body); err != nil {
+		return err
+	}
+	p.store(p.meet(r.From).hold(*r.Value), Sample{r.At, r.At, r.Body}, playbackSamples)
+	return nil
+}
+
+func (p *Peer) ledger() *host.Ledger {
+	if p.playback != nil {
+		return &p.playback.ledger
+	}
+	return p.replica.Ledger()
+}

@@ -1,0 +1,193 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// Call is an action with its parameters, which are a pointer.
+type Call struct {
+	Action *Action
+	Params any
+}
+
+// Quote is what an action's own Query says of it.
+type Quote struct {
+	Cost     int64
+	Category string
+	Position *Position
+	Data     any
+	Steps    []Call
+}
+
+// Verdict is what the pipeline says of a call. Its Cost includes the steps'.
+type Verdict struct {
+	Call
+	Quote
+	Refusal *msgs.Refusal
+}
+
+// Terms say how a call goes through the pipeline. None comes from a player's packet.
+type Terms struct {
+	// NoSpend leaves the funds alone, whatever the cost.
+	NoSpend bool
+	// Veto is the host's logged refusal, if any. It counts after the gates, so that a player
+	// is told first what no move of its own could mend.
+	Veto *msgs.Refusal
+}
+
+// Funds are where a game's money is.
+type Funds interface {
+	Balance(player msgs.PlayerID) int64
+	Charge(player msgs.PlayerID, cost int64, category string)
+}
+
+// Nested actions come from the game's own rules, but their number may follow from a player's input.
+const (
+	MaxNesting = 8
+	MaxSteps   = 4096
+)
+
+// Query says what Perform would do, and changes nothing.
+func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
+	verdict := Verdict{Call: call}
+	verdict.Refusal = m.guard(func() error {
+		_, err := m.judge(at, &verdict, terms)
+		return err
+	})
+	return verdict
+}
+
+// Perform is the one way by which an action changes a state.
+func (m *Machine) Perform(at Moment, call Call, terms Terms) Verdict {
+	verdict := Verdict{Call: call}
+	verdict.Refusal = m.guard(func() error {
+		stage, err := m.judge(at, &verdict, terms)
+		if err != nil {
+			return err
+		}
+		stage.execute(at, call)
+		m.adopt(stage)
+		if verdict.Cost != 0 && !terms.NoSpend {
+			m.game.Funds(m.writable(m.game.FundsState)).Charge(at.Member.Contact.Player, verdict.Cost, verdict.Category)
+		}
+		m.record(at, &verdict)
+		return nil
+	})
+	return verdict
+}
+
+// judge fills in the verdict's quote. It returns the machine on which the call is to be
+// executed: this one, or a fork on which its steps already have been.
+func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machine, err error) {
+	if refusal := m.gate(at, verdict.Action); refusal != nil {
+		return nil, refusal
+	}
+	if terms.Veto != nil {
+		return nil, terms.Veto
+	}
+	quote, err := m.quote(at, verdict.Call)
+	if stage = m; err == nil && len(quote.Steps) > 0 {
+		rehearsal := rehearsal{Machine: m.Fork(), at: at, cost: quote.Cost}
+		err = rehearsal.run(quote.Steps, 1)
+		stage, quote.Cost = rehearsal.Machine, rehearsal.cost
+	}
+	if err != nil {
+		return nil, err
+	}
+	verdict.Quote = quote
+	switch funds := m.funds(); {
+	case funds == nil:
+		verdict.Cost = 0
+	case quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(at.Member.Contact.Player):
+		return nil, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(at.Member.Contact.Player)))
+	}
+	return stage, nil
+}
+
+func (m *Machine) gate(at Moment, action *Action) *msgs.Refusal {
+	book := m.Book()
+	account := book.Accounts[at.Member.Contact.Player]
+	switch group := book.GroupOf(at.Member); {
+	case book.Paused && !action.WhilePaused:
+		return msgs.ErrPaused
+	case !book.Permits(group, action):
+		return msgs.ErrForbidden.Because(fmt.Sprintf("the group %q may not %s", group, action.Name))
+	case action.Cooldown > 0 && account != nil && at.Clock < account.ReadyAt[action.Name]:
+		return msgs.ErrCoolingDown.Because(fmt.Sprint("wait ", (account.ReadyAt[action.Name] - at.Clock).Round(time.Millisecond)))
+	}
+	return nil
+}
+
+func (m *Machine) funds() Funds {
+	if m.game.Funds == nil {
+		return nil
+	}
+	return m.game.Funds(m.States[m.game.FundsState])
+}
+
+func (m *Machine) quote(at Moment, call Call) (Quote, error) {
+	if call.Action.Query == nil {
+		return Quote{}, nil
+	}
+	return call.Action.Query(m.States[call.Action.State], at, call.Params)
+}
+
+func (m *Machine) execute(at Moment, call Call) {
+	if call.Action.Execute != nil {
+		call.Action.Execute(m.writable(call.Action.State), at, call.Params)
+	}
+}
+
+func (m *Machine) record(at Moment, verdict *Verdict) {
+	book, player, action := m.writable(0).(*Book), at.Member.Contact.Player, verdict.Action
+	account := book.Accounts[player]
+	if account == nil {
+		account = &Account{ReadyAt: map[string]time.Duration{}}
+		book.Accounts[player] = account
+	}
+	account.Actions, account.Spent, account.Last, account.LastAt = account.Actions+1, account.Spent+verdict.Cost, action.Name, at.Time
+	if verdict.Position != nil {
+		account.Position = new(*verdict.Position)
+	}
+	if action.Cooldown > 0 {
+		account.ReadyAt[action.Name] = at.Clock + action.Cooldown
+	}
+}
+
+// rehearsal runs nested actions on a fork, each against what those before it have done. So
+// their total is exact, and a refusal half way leaves nothing to undo.
+type rehearsal struct {
+	*Machine
+	at    Moment
+	cost  int64
+	steps int
+}
+
+func (r *rehearsal) run(steps []Call, depth int) error {
+	for _, step := range steps {
+		if r.steps++; depth > MaxNesting || r.steps > MaxSteps {
+			return msgs.ErrTooLarge.Because(fmt.Sprintf("an action has at most %d steps, nested %d deep", MaxSteps, MaxNesting))
+		}
+		if !r.game.Defines(step.Action) {
+			return msgs.ErrInvalid.Because("a step is not one of this game's actions")
+		}
+		at := r.at
+		at.Step = r.steps
+		quote, err := r.quote(at, step)
+		if err != nil {
+			return err
+		}
+		before := r.cost
+		if r.cost += quote.Cost; r.cost < before != (quote.Cost < 0) {
+			return msgs.ErrTooLarge.Because("the cost overflows")
+		}
+		if err := r.run(quote.Steps, depth+1); err != nil {
+			return err
+		}
+		r.execute(at, step)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package motion
+
+import (
+	"math"
+	"time"
+
+	"github.com/peerfray/peerfray/msgs/space"
+)
+
+const (
+	// maxWait is the most by which drawing trails the updates' journey, unless they are
+	// further apart than that. A longer silence is bridged by reckoning.
+	maxWait = 90 * time.Millisecond
+	// The delay grows at a tenth of real time and shrinks at a thirtieth, which the eye does
+	// not see. Beyond snapDelay it is not the network that has changed but a clock.
+	growDelay, shrinkDelay = 10, 30
+	snapDelay              = 500 * time.Millisecond
+	// blendTime is how long a wrong guess takes to shrink to 1/e.
+	blendTime = 100 * time.Millisecond
+)
+
+// Follower draws a remote body just far enough in the past that the next update has usually
+// arrived, and blends away its mistakes when one has not. The zero value is ready.
+type Follower[T any] struct {
+	Track[T]
+
+	// transit is how old updates are on arrival, and need how old the one before is by then.
+	transit, need estimate
+
+	drawn   bool
+	drawnAt time.Duration // the now of the last Draw
+	delay   time.Duration
+	guess   Pose         // what the track said then
+	shift   space.Vector // what is still to be blended away
+	twist   space.Vector
+}
+
+// estimate is a running mean, and the mean distance from it.
+type estimate struct {
+	samples         time.Duration
+	mean, deviation time.Duration
+}
+
+func (e *estimate) add(sample time.Duration) {
+	const memory = 32
+	e.samples = min(e.samples+1, memory)
+	e.mean += (sample - e.mean) / e.samples
+	e.deviation += ((sample - e.mean).Abs() - e.deviation) / e.samples
+}
+
+// Arrive is [Track.Add] for an update that has crossed a network. Both times are on one clock;
+// if the sender's reading of it is off, the delay makes up for that too.
+func (f *Follower[T]) Arrive(sent, arrived time.Duration, value T, pose Pose) {
+	if transit := arrived - sent; f.count > 0 && transit < History { // or it is a value at rest, repeated
+		gap := min(sent-f.sample(f.count-1).at, restAfter*f.usualGap)
+		f.transit.add(transit)
+		f.need.add(transit + gap)
+	}
+	f.Add(sent, value, pose)
+}
+
+// Draw returns the body as it should look now, and the time in its history that this shows.
+// Call it with a time that does not go back. It reports false if there has been no update.
+func (f *Follower[T]) Draw(now time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
+	if f.drawn {
+		f.absorbNews()
+	}
+	elapsed := now - f.drawnAt
+	f.adaptDelay(elapsed)
+	value, pose, ok = f.At(now - f.delay)
+
+	remaining := math.Exp(-float64(elapsed) / float64(blendTime))
+	if !f.drawn || elapsed < 0 || pose.Teleports != f.guess.Teleports {
+		remaining = 0
+	}
+	f.shift, f.twist = f.shift.Scale(remaining), f.twist.Scale(remaining)
+	f.drawn, f.drawnAt, f.guess = ok, now, pose
+	pose.Position, pose.Orientation = pose.Position.Add(f.shift), pose.Orientation.Turned(f.twist)
+	return value, pose, now - f.delay, ok
+}
+
+// absorbNews asks again about the time that was last drawn. Whatever the answer has changed
+// by would show as a jump.
+func (f *Follower[T]) absorbNews() {
+	if _, better, _ := f.At(f.drawnAt - f.delay); better.Teleports == f.guess.Teleports {
+		f.shift = f.shift.Add(f.guess.Position.Sub(better.Position))
+		f.twist = f.twist.Add(better.Orientation.TurnTo(f.guess.Orientation))
+	}
+}
+
+func (f *Follower[T]) adaptDelay(elapsed time.Duration) {
+	wanted := min(f.need.mean+3*f.need.deviation, f.transit.mean+max(maxWait, f.usualGap*5/4))
+	if gap := wanted - f.delay; !f.drawn || gap.Abs() > snapDelay {
+		f.delay = wanted
+	} else {
+		f.delay += max(-elapsed/shrinkDelay, min(elapsed/growDelay, gap))
+	}
+}
