@@ -38,9 +38,6 @@ type link struct {
 }
 
 func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
-	if len(n.links) >= maxAttempts {
-		return nil, errors.New("too many links are being opened")
-	}
 	stack, socket, err := newStack(&n.config)
 	if err != nil {
 		n.log.Warn("cannot open a link", "error", err)

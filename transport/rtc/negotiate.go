@@ -3,9 +3,12 @@ package rtc
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/peerfray/peerfray/transport"
 )
@@ -18,7 +21,15 @@ const (
 	// freshLink is how long after a link opens a knock is taken to predate it.
 	freshLink = 2 * time.Second
 
+	// maxAttempts bounds the links that are being negotiated: a full match, four times over.
 	maxAttempts = 64
+	// One sender may start an attempt every attemptEvery, which is as often as a peer dials.
+	// Each costs a certificate and a socket.
+	attemptEvery = 500 * time.Millisecond
+	attemptBurst = 4
+	// maxSenders bounds the senders whose rate is remembered. Each is forgotten as soon as
+	// its burst is whole again.
+	maxSenders = 1024
 	// maxRemembered is how many knocks and offers are recognised if they come again.
 	maxRemembered = 256
 	// maxEarly bounds the candidates that are kept for offers yet to come.
@@ -51,6 +62,7 @@ type negotiations struct {
 	links      []*link // attempts, and links that opened lately
 	remembered []uint64
 	early      []earlyCandidate
+	senders    map[transport.Address]*rate.Limiter
 }
 
 type earlyCandidate struct {
@@ -73,7 +85,33 @@ func (n *Network) attempt(with transport.Address) *link {
 	return nil
 }
 
+var (
+	errTooManyAttempts = errors.New("too many links are being opened")
+	errTooOften        = errors.New("the peer starts attempts too often")
+)
+
+// admit charges a peer for an attempt, or says why there can be none.
+func (n *Network) admit(from transport.Address) error {
+	attempts := 0
+	for _, l := range n.links {
+		if !l.isOpen() && !l.isClosed() {
+			attempts++
+		}
+	}
+	if attempts >= maxAttempts || n.senders[from] == nil && len(n.senders) >= maxSenders {
+		return errTooManyAttempts
+	}
+	if n.senders[from] == nil {
+		n.senders[from] = rate.NewLimiter(rate.Every(attemptEvery), attemptBurst)
+	}
+	if !n.senders[from].Allow() {
+		return errTooOften
+	}
+	return nil
+}
+
 func (n *Network) sweep() {
+	maps.DeleteFunc(n.senders, func(_ transport.Address, l *rate.Limiter) bool { return l.Tokens() >= attemptBurst })
 	n.links = slices.DeleteFunc(n.links, func(l *link) bool {
 		if l.isOpen() {
 			return time.Since(l.openedAt) > freshLink
@@ -143,6 +181,9 @@ func (n *Network) freshlyLinked(with transport.Address) bool {
 }
 
 func (n *Network) offer(to transport.Address) error {
+	if err := n.admit(to); err != nil {
+		return err
+	}
 	l, err := n.newLink(to, rand.Uint64())
 	if err != nil {
 		return err
@@ -152,6 +193,9 @@ func (n *Network) offer(to transport.Address) error {
 }
 
 func (n *Network) answer(to transport.Address, offer signal, displaced *link) error {
+	if err := n.admit(to); err != nil {
+		return err
+	}
 	if displaced != nil {
 		displaced.Close()
 	}

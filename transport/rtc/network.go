@@ -18,6 +18,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/peerfray/peerfray/transport"
 )
 
@@ -77,6 +79,7 @@ func New(config Config) (*Network, error) {
 		chores: make(chan func(), maxChores),
 		done:   make(chan struct{}),
 	}
+	n.senders = map[transport.Address]*rate.Limiter{}
 	for _, text := range config.ICEServers {
 		server, err := parseICEServer(text)
 		if err != nil {
