@@ -15,7 +15,7 @@ const maxDelayed = 2048
 
 // impaired is a socket that delays and loses what it sends.
 type impaired struct {
-	net.PacketConn
+	*net.UDPConn
 	lag  time.Duration
 	loss float64
 
@@ -27,15 +27,15 @@ type impaired struct {
 
 type datagram struct {
 	data []byte
-	to   net.Addr
+	peer net.Addr
 	due  time.Time
 }
 
-func impair(socket net.PacketConn, lag time.Duration, loss float64) net.PacketConn {
+func impair(socket *net.UDPConn, lag time.Duration, loss float64) udpConn {
 	if lag == 0 && loss == 0 {
 		return socket
 	}
-	c := &impaired{PacketConn: socket, lag: lag, loss: loss, delayed: make(chan datagram, maxDelayed), done: make(chan struct{})}
+	c := &impaired{UDPConn: socket, lag: lag, loss: loss, delayed: make(chan datagram, maxDelayed), done: make(chan struct{})}
 	c.sender.Go(c.send)
 	return c
 }
@@ -56,7 +56,7 @@ func (c *impaired) send() {
 		case d := <-c.delayed:
 			select {
 			case <-time.After(time.Until(d.due)):
-				_, _ = c.PacketConn.WriteTo(d.data, d.to) // a failure is one more loss
+				_, _ = c.UDPConn.WriteTo(d.data, d.peer) // a failure is one more loss
 			case <-c.done:
 				return
 			}
@@ -69,5 +69,5 @@ func (c *impaired) send() {
 func (c *impaired) Close() error {
 	c.closeOnce.Do(func() { close(c.done) })
 	c.sender.Wait()
-	return c.PacketConn.Close()
+	return c.UDPConn.Close()
 }

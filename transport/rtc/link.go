@@ -1,9 +1,9 @@
 package rtc
 
 import (
-	"errors"
-	"io"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,16 +18,21 @@ type link struct {
 	remote     transport.Address
 	id         uint64
 	connection *peerConnection
-	socket     io.Closer
+	stack      *stack
+	relayOnly  bool
 	channels   [2]*channel
 
 	// Only the network's goroutine touches these.
 	startedAt  time.Time
-	described  bool // the other end's description is set
 	candidates []string
 
 	mutex        sync.Mutex
 	fingerprints []string
+	relays       []string // the other end's candidates that are a TURN server's, as host:port
+
+	answered   chan struct{} // the other end's description is set
+	routed     chan struct{} // ICE has found a path
+	routedOnce sync.Once
 
 	unopened  atomic.Int32 // channels
 	opened    chan struct{}
@@ -38,19 +43,23 @@ type link struct {
 }
 
 func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
-	stack, socket, err := newStack(&n.config)
+	l := &link{
+		network: n, remote: remote, id: id, startedAt: time.Now(), relayOnly: n.relayOnly.Load(),
+		answered: make(chan struct{}), routed: make(chan struct{}), opened: make(chan struct{}), closed: make(chan struct{}),
+	}
+	settings := configuration{ICEServers: n.iceServers()}
+	if l.relayOnly {
+		settings.ICETransportPolicy = policyRelay
+	}
+	var err error
+	if l.stack, err = newStack(l); err == nil {
+		if l.connection, err = l.stack.NewPeerConnection(settings); err != nil {
+			l.stack.close()
+		}
+	}
 	if err != nil {
 		n.log.Warn("cannot open a link", "error", err)
 		return nil, err
-	}
-	connection, err := stack.NewPeerConnection(configuration{ICEServers: n.servers})
-	if err != nil {
-		n.log.Warn("cannot open a link", "error", err)
-		return nil, errors.Join(err, socket.Close())
-	}
-	l := &link{
-		network: n, remote: remote, id: id, connection: connection, socket: socket, startedAt: time.Now(),
-		opened: make(chan struct{}), closed: make(chan struct{}),
 	}
 	l.unopened.Store(int32(len(l.channels)))
 	err = l.wire()
@@ -67,8 +76,13 @@ func (l *link) wire() error {
 	l.connection.OnICECandidate(func(c *iceCandidate) {
 		if c != nil {
 			// Posting puts the candidate behind the description that is being sent.
-			body := c.ToJSON().Candidate
+			body := withoutOrigin(c.ToJSON().Candidate)
 			l.network.post(func() { l.network.send(l.remote, signal{candidateSignal, l.id, body}) })
+		}
+	})
+	l.connection.OnICEConnectionStateChange(func(state iceState) {
+		if state == iceConnected {
+			l.routedOnce.Do(func() { close(l.routed) })
 		}
 	})
 	l.connection.OnConnectionStateChange(func(state connectionState) {
@@ -94,7 +108,7 @@ func (l *link) wire() error {
 // channelOpened is called once by each channel.
 func (l *link) channelOpened() {
 	if l.unopened.Add(-1) == 0 && !l.isClosed() {
-		l.openedAt, l.turn = time.Now(), usesTURN(l.connection)
+		l.openedAt, l.turn = time.Now(), l.relayOnly || usesTURN(l)
 		l.network.emit(transport.Event{Kind: transport.Opened, Link: l})
 		close(l.opened)
 	}
@@ -141,15 +155,30 @@ func happened(event <-chan struct{}) bool {
 	}
 }
 
-func (l *link) isOpen() bool   { return happened(l.opened) }
-func (l *link) isClosed() bool { return happened(l.closed) }
+func (l *link) isAnswered() bool { return happened(l.answered) }
+func (l *link) isOpen() bool     { return happened(l.opened) }
+func (l *link) isClosed() bool   { return happened(l.closed) }
 
 func (l *link) addCandidate(candidate string) error {
 	if slices.Contains(l.candidates, candidate) || len(l.candidates) == maxCandidates {
 		return nil
 	}
 	l.candidates = append(l.candidates, candidate)
+	if relay := relayOf(candidate); relay != "" {
+		l.mutex.Lock()
+		l.relays = append(l.relays, relay)
+		l.mutex.Unlock()
+	}
 	return l.connection.AddICECandidate(candidateInit{Candidate: candidate, SDPMLineIndex: new(uint16(0))})
+}
+
+// isRelayed goes by the far address too: a relay whose first check overtook its candidate is
+// known to ICE only as peer-reflexive.
+func (l *link) isRelayed(local, remote *iceCandidate) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return local.Typ == candidateRelay || remote.Typ == candidateRelay ||
+		slices.Contains(l.relays, net.JoinHostPort(remote.Address, strconv.Itoa(int(remote.Port))))
 }
 
 // addFingerprints takes every fingerprint in a description, since the stack may use any.

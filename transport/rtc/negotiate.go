@@ -116,8 +116,8 @@ func (n *Network) sweep() {
 		if l.isOpen() {
 			return time.Since(l.openedAt) > freshLink
 		}
-		if age := time.Since(l.startedAt); age > connectTime || !l.described && age > answerTime {
-			n.log.Debug("no link", "peer", l.remote, "answered", l.described)
+		if age := time.Since(l.startedAt); age > connectTime || !l.isAnswered() && age > answerTime {
+			n.log.Debug("no link", "peer", l.remote, "answered", l.isAnswered())
 			l.Close()
 		}
 		return l.isClosed()
@@ -158,15 +158,15 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 			return n.offer(from)
 		}
 	case offerSignal:
-		if n.firstSight(s.ID) && (current == nil || current.described || from < n.config.Address) {
+		if n.firstSight(s.ID) && (current == nil || current.isAnswered() || from < n.config.Address) {
 			return n.answer(from, s, current)
 		}
 	case answerSignal:
-		if current != nil && current.id == s.ID && !current.described {
+		if current != nil && current.id == s.ID && !current.isAnswered() {
 			return n.describe(current, description{Type: sdpAnswer, SDP: s.Body})
 		}
 	case candidateSignal:
-		if current != nil && current.id == s.ID && current.described {
+		if current != nil && current.id == s.ID && current.isAnswered() {
 			return current.addCandidate(s.Body)
 		}
 		n.early = appendRecent(n.early, earlyCandidate{from, s}, maxEarly)
@@ -221,6 +221,9 @@ func (n *Network) propose(l *link, kind signalKind, local description, err error
 		return err
 	}
 	n.send(l.remote, signal{kind, l.id, local.SDP})
+	if n.port != nil && !l.relayOnly {
+		n.send(l.remote, signal{candidateSignal, l.id, forwardedCandidate(n.config.Public)})
+	}
 	return nil
 }
 
@@ -231,7 +234,7 @@ func (n *Network) describe(l *link, remote description) error {
 		l.Close()
 		return err
 	}
-	l.described = true
+	close(l.answered)
 	n.early = slices.DeleteFunc(n.early, func(c earlyCandidate) bool {
 		if c.from != l.remote || c.ID != l.id {
 			return false

@@ -4,7 +4,7 @@
 // Each link has two pre-negotiated channels: MAIN, reliable and ordered, and BIKES,
 // neither. The package does not carry signalling; it asks its owner to.
 //
-// In a browser, Config.Bind, Lag and Loss have no effect. The build tag pionv3
+// In a browser, Config.Bind, Public, Lag and Loss have no effect. The build tag pionv3
 // selects pion/webrtc v3 instead of v4; the two play together.
 package rtc
 
@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/netip"
-	"net/url"
-	"strings"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -39,8 +39,11 @@ type Config struct {
 	// Bind is the local address for all traffic. If it is zero or unspecified, every
 	// IPv4 interface is used.
 	Bind netip.Addr
-	// ICEServers are URLs such as stun:host:3478 and turn:user:password@host:3478.
-	ICEServers []string
+	// Public, if set, is where a router forwards UDP to the same port of this machine. Every
+	// link then uses that port, which answers STUN requests too.
+	Public netip.AddrPort
+	// ICEServers are used beside those given to [Network.SetServers].
+	ICEServers []transport.ICEServer
 	// Lag and Loss delay and drop outgoing UDP packets, underneath WebRTC. Loss is a
 	// share, from 0 to 1.
 	Lag  time.Duration
@@ -50,9 +53,12 @@ type Config struct {
 
 // Network is one peer's WebRTC links.
 type Network struct {
-	log     *slog.Logger
-	config  Config
-	servers []iceServer
+	log    *slog.Logger
+	config Config
+	port   *sharedPort // nil unless config.Public is set
+
+	servers   atomic.Pointer[[]transport.ICEServer]
+	relayOnly atomic.Bool
 
 	events chan transport.Event
 	chores chan func()
@@ -80,36 +86,33 @@ func New(config Config) (*Network, error) {
 		done:   make(chan struct{}),
 	}
 	n.senders = map[transport.Address]*rate.Limiter{}
-	for _, text := range config.ICEServers {
-		server, err := parseICEServer(text)
-		if err != nil {
-			return nil, err
-		}
-		n.servers = append(n.servers, server)
+	n.SetServers(nil)
+	var err error
+	if n.port, err = openSharedPort(&config); err != nil {
+		return nil, err
 	}
 	n.running.Go(n.run)
 	return n, nil
 }
 
-func parseICEServer(text string) (iceServer, error) {
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
-	u, err := url.Parse(scheme + "://" + strings.TrimPrefix(rest, "//"))
-	if err != nil || u.Hostname() == "" {
-		u = &url.URL{}
-	}
-	password, hasPassword := u.User.Password()
-	server := iceServer{URLs: []string{(&url.URL{Scheme: u.Scheme, Opaque: u.Host, RawQuery: u.RawQuery}).String()}}
-	switch u.Scheme {
-	case "stun", "stuns":
-		return server, nil
-	case "turn", "turns":
-		if !hasPassword {
-			return iceServer{}, fmt.Errorf("the TURN server %s needs credentials, as in turn:user:password@host:3478", u.Host)
+// SetServers replaces the ICE servers for later links, apart from those in the Config. TURN
+// servers must have credentials.
+func (n *Network) SetServers(servers []transport.ICEServer) {
+	n.servers.Store(new(slices.Concat(n.config.ICEServers, servers)))
+}
+
+// RelayOnly has every later link go through TURN, and tell the other end no address but the relay's.
+func (n *Network) RelayOnly() { n.relayOnly.Store(true) }
+
+func (n *Network) iceServers() (servers []iceServer) {
+	for _, s := range *n.servers.Load() {
+		server := iceServer{URLs: []string{s.String()}}
+		if s.Relays() {
+			server.Username, server.Credential = s.Username, s.Password
 		}
-		server.Username, server.Credential = u.User.Username(), password
-		return server, nil
+		servers = append(servers, server)
 	}
-	return iceServer{}, fmt.Errorf("%q is not an ICE server, such as stun:host:3478 or turn:user:password@host:3478", text)
+	return servers
 }
 
 // Events delivers what happens. The owner must keep receiving until it calls Close.
@@ -132,6 +135,7 @@ func (n *Network) Close() {
 	n.closeOnce.Do(func() {
 		close(n.done)
 		n.running.Wait()
+		n.port.close()
 	})
 }
 

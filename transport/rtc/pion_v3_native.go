@@ -4,10 +4,17 @@ package rtc
 
 import (
 	"github.com/pion/ice/v2"
+	"github.com/pion/transport/v2"
+	"github.com/pion/transport/v2/stdnet"
 	"github.com/pion/webrtc/v3"
 )
 
-type iceNetworkType = webrtc.NetworkType
+type (
+	iceNetworkType = webrtc.NetworkType
+	systemNet      = stdnet.Net
+	udpConn        = transport.UDPConn
+	tcpConn        = transport.TCPConn
+)
 
 const (
 	networkUDP4  = webrtc.NetworkTypeUDP4
@@ -15,7 +22,10 @@ const (
 	mdnsDisabled = ice.MulticastDNSModeDisabled
 )
 
-var newUDPMux = webrtc.NewICEUDPMux
+var (
+	newUDPMux    = webrtc.NewICEUDPMux
+	newSystemNet = stdnet.NewNet
+)
 
 func withoutMedia() []func(*api) { return nil }
 

@@ -10,6 +10,7 @@ type (
 	configuration   = webrtc.Configuration
 	peerConnection  = webrtc.PeerConnection
 	connectionState = webrtc.PeerConnectionState
+	iceState        = webrtc.ICEConnectionState
 	description     = webrtc.SessionDescription
 	iceServer       = webrtc.ICEServer
 	iceCandidate    = webrtc.ICECandidate
@@ -24,6 +25,8 @@ const (
 	sdpAnswer        = webrtc.SDPTypeAnswer
 	connectionFailed = webrtc.PeerConnectionStateFailed
 	connectionClosed = webrtc.PeerConnectionStateClosed
+	iceConnected     = webrtc.ICEConnectionStateConnected
+	policyRelay      = webrtc.ICETransportPolicyRelay
 	candidateRelay   = webrtc.ICECandidateTypeRelay
 )
 

@@ -7,10 +7,17 @@ import (
 
 	"github.com/pion/ice/v4"
 	"github.com/pion/interceptor"
+	"github.com/pion/transport/v5"
+	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
 )
 
-type iceNetworkType = webrtc.NetworkType
+type (
+	iceNetworkType = webrtc.NetworkType
+	systemNet      = stdnet.Net
+	udpConn        = transport.UDPConn
+	tcpConn        = transport.TCPConn
+)
 
 const (
 	networkUDP4  = webrtc.NetworkTypeUDP4
@@ -18,7 +25,10 @@ const (
 	mdnsDisabled = ice.MulticastDNSModeDisabled
 )
 
-var newUDPMux = webrtc.NewICEUDPMux
+var (
+	newUDPMux    = webrtc.NewICEUDPMux
+	newSystemNet = stdnet.NewNet
+)
 
 // withoutMedia spares each link the codecs and RTP goroutines that v4 adds by default.
 func withoutMedia() []func(*api) {

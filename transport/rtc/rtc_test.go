@@ -27,10 +27,14 @@ type end struct {
 }
 
 // newPair returns two ends. Carry passes signalling on, by calling deliver as it sees fit.
+// If config.Public is set, each end gets a forwarded port of its own.
 func newPair(t *testing.T, config Config, carry func(data []byte, deliver func([]byte))) (a, b *end) {
 	var ends [2]*end
 	for i, address := range []transport.Address{"a", "b"} {
 		config.Address, config.Bind = address, netip.MustParseAddr("127.0.0.1")
+		if config.Public.IsValid() {
+			config.Public = freeUDPPort(t)
+		}
 		network, err := New(config)
 		if err != nil {
 			t.Fatal(err)
@@ -68,13 +72,13 @@ func directly(data []byte, deliver func([]byte)) { deliver(data) }
 // next waits for an event of a kind, skipping others. Meanwhile it calls retry now and then.
 func (e *end) next(kind transport.EventKind, retry func()) transport.Event {
 	e.t.Helper()
-	for deadline := time.After(time.Minute); ; {
+	for deadline, again := time.After(time.Minute), time.Tick(freshLink+2*sweepEvery); ; {
 		select {
 		case event := <-e.events:
 			if event.Kind == kind {
 				return event
 			}
-		case <-time.After(2 * freshLink):
+		case <-again:
 			if retry != nil {
 				retry()
 			}
@@ -134,6 +138,7 @@ func TestBikesIsUnorderedAndUnreliableAndClosingIsSeen(t *testing.T) {
 }
 
 func TestNewLinkWorksWhileTheOldOneStands(t *testing.T) {
+	t.Parallel()
 	a, b := newPair(t, Config{}, directly)
 	old, _ := connect(a, b)
 	fresh, _ := connect(a, b)
@@ -194,21 +199,4 @@ func TestBadSignallingIsSurvived(t *testing.T) {
 		a.Signal("b", []byte(data))
 	}
 	connect(a, b)
-}
-
-func TestICEServerURLs(t *testing.T) {
-	for text, want := range map[string]string{
-		"stun:localhost:3478":                         "stun:localhost:3478  ",
-		" stun://localhost ":                          "stun:localhost  ",
-		"turn:me:p%40ss@localhost:3478?transport=tcp": "turn:localhost:3478?transport=tcp me p@ss",
-		"turn:localhost:3478":                         "needs credentials",
-		"localhost:3478":                              "not an ICE server",
-		"stun:":                                       "not an ICE server",
-	} {
-		server, err := parseICEServer(text)
-		password, _ := server.Credential.(string)
-		if err != nil && !strings.Contains(err.Error(), want) || err == nil && server.URLs[0]+" "+server.Username+" "+password != want {
-			t.Errorf("%q gave %+v, %v", text, server, err)
-		}
-	}
 }

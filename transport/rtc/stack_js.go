@@ -1,15 +1,18 @@
 package rtc
 
-import (
-	"io"
+import "github.com/peerfray/peerfray/transport"
 
-	"github.com/peerfray/peerfray/transport"
+// stack is the browser's own WebRTC, which has nothing to tune and no socket to share or close.
+type (
+	stack      struct{ *api }
+	sharedPort struct{}
 )
 
-// newStack returns the browser's own WebRTC, which has nothing to tune and no socket to close.
-func newStack(*Config) (*api, io.Closer, error) {
-	return newAPI(settingEngine{}), io.NopCloser(nil), nil
-}
+func newStack(*link) (*stack, error) { return &stack{newAPI(settingEngine{})}, nil }
+func (*stack) close()                {}
+
+func openSharedPort(*Config) (*sharedPort, error) { return nil, nil }
+func (*sharedPort) close()                        {}
 
 func withoutMedia() []func(*api) { return nil }
 
@@ -39,8 +42,8 @@ func release(l *link) {
 }
 
 // usesTURN answers false in a browser that cannot say, where the call throws.
-func usesTURN(connection *peerConnection) (relayed bool) {
+func usesTURN(l *link) (relayed bool) {
 	defer func() { _ = recover() }()
-	pair, err := connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
-	return err == nil && pair != nil && (pair.Local.Typ == candidateRelay || pair.Remote.Typ == candidateRelay)
+	pair, err := l.connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
+	return err == nil && pair != nil && l.isRelayed(pair.Local, pair.Remote)
 }

@@ -4,10 +4,11 @@ package rtc
 
 import (
 	"bytes"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"time"
 
 	"github.com/pion/logging"
@@ -17,33 +18,43 @@ import (
 )
 
 const (
-	// socketBuffer holds a whole MAIN window, with the kernel's overhead for each datagram.
-	socketBuffer = 1 << 20
 	// dtlsRetransmit replaces a default of one second, which made a lossy connect take several.
 	dtlsRetransmit = 150 * time.Millisecond
-	// relayWait gives a direct path a head start over TURN.
+	// relayWait gives a direct path a head start over the other end's relay.
 	relayWait = 500 * time.Millisecond
+	// goodbyeTime is ample for a closing link to send its last few packets.
+	goodbyeTime = 250 * time.Millisecond
 )
 
-// newStack returns pion set up for one link, and the link's own UDP socket. Links cannot
-// share one: pion tells them apart by the far address, so a new link to a peer would not
-// work until the broken one that it replaces had timed out.
-func newStack(config *Config) (*api, io.Closer, error) {
-	bind, family, networkType := config.Bind.Unmap(), "udp4", networkUDP4
-	if !bind.IsValid() || bind.IsUnspecified() {
-		bind = netip.IPv4Unspecified()
-	} else if bind.Is6() {
-		family, networkType = "udp6", networkUDP6
-	}
-	socket, err := net.ListenUDP(family, net.UDPAddrFromAddrPort(netip.AddrPortFrom(bind, 0)))
-	if err != nil {
-		return nil, nil, fmt.Errorf("opening a UDP port for WebRTC: %w", err)
-	}
-	_ = socket.SetReadBuffer(socketBuffer) // the system may cap it, which costs only speed
-	quiet := &logging.DefaultLoggerFactory{Writer: io.Discard}
-	mux := newUDPMux(quiet.NewLogger("mux"), impair(socket, config.Lag, config.Loss))
+// stack is what a link's PeerConnection runs on.
+type stack struct {
+	*api
+	sockets *sockets
+	mux     io.Closer
+}
 
-	settings := settingEngine{LoggerFactory: quiet}
+// newStack returns pion set up for one link. Unless a forwarded port must carry them all,
+// each link has a UDP socket of its own, so that an old link and its replacement never mix.
+func newStack(l *link) (*stack, error) {
+	sockets, err := newSockets(l)
+	if err != nil {
+		return nil, fmt.Errorf("listing the network's interfaces: %w", err)
+	}
+	quiet := &logging.DefaultLoggerFactory{Writer: io.Discard}
+	settings, networkType := settingEngine{LoggerFactory: quiet}, networkUDP4
+	if sockets.bind.Is6() {
+		networkType = networkUDP6
+	}
+	var socket net.PacketConn
+	if port := l.network.port; port != nil {
+		tenant := port.rent()
+		settings.SetICECredentials(tenant.fragment, rand.Text())
+		socket = tenant
+	} else if socket, err = listenUDP(&l.network.config, 0); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening a UDP port for WebRTC: %w", err), sockets.Close())
+	}
+	mux := newUDPMux(quiet.NewLogger("mux"), socket)
+	settings.SetNet(sockets)
 	settings.DetachDataChannels()
 	settings.SetICEUDPMux(mux)
 	settings.SetNetworkTypes([]iceNetworkType{networkType})
@@ -54,9 +65,19 @@ func newStack(config *Config) (*api, io.Closer, error) {
 	settings.SetPrflxAcceptanceMinWait(0)
 	settings.SetSrflxAcceptanceMinWait(0)
 	settings.SetRelayAcceptanceMinWait(relayWait)
+	if l.relayOnly {
+		settings.SetRelayAcceptanceMinWait(0)
+	}
+	// The cookie exchange proves the sender's address, which ICE has done already.
+	settings.SetDTLSInsecureSkipHelloVerify(true)
 	settings.SetDTLSRetransmissionInterval(dtlsRetransmit)
 	tuneSCTP(&settings)
-	return newAPI(settings), mux, nil
+	return &stack{newAPI(settings), sockets, mux}, nil
+}
+
+func (s *stack) close() {
+	_ = s.sockets.Close()
+	_ = s.mux.Close()
 }
 
 // channel is a detached data channel, which spares pion a goroutine and a copy.
@@ -99,12 +120,16 @@ func (c *channel) write(packet []byte) error {
 	return err
 }
 
+// release lets pion say goodbye and give up its relays, but not wait for a server that is dead.
 func release(l *link) {
+	l.stack.sockets.cancel()
+	impatient := time.AfterFunc(goodbyeTime, l.stack.close)
+	defer impatient.Stop()
 	_ = l.connection.GracefulClose()
-	_ = l.socket.Close()
+	l.stack.close()
 }
 
-func usesTURN(connection *peerConnection) bool {
-	pair, err := connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
-	return err == nil && pair != nil && (pair.Local.Typ == candidateRelay || pair.Remote.Typ == candidateRelay)
+func usesTURN(l *link) bool {
+	pair, err := l.connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
+	return err == nil && pair != nil && l.isRelayed(pair.Local, pair.Remote)
 }
