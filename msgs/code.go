@@ -33,7 +33,7 @@ func CodeOf(match ed25519.PublicKey) Code {
 // ParseCode reads a code as people type it: in any case, with spaces or dashes.
 func ParseCode(text string) (Code, error) {
 	code := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.Is(unicode.Dash, r) {
+		if unicode.IsSpace(r) || unicode.In(r, unicode.Dash, unicode.Cf) { // Cf holds the invisible marks that chat programs add
 			return -1
 		}
 		return unicode.ToUpper(r)

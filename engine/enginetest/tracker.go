@@ -31,6 +31,8 @@ func (r *run) visitTracker() {
 		}
 	case r.core.Replica().Hosts():
 		r.heartbeat(s.Now())
+	default:
+		s.tracker.lease.Pledge(r.core.Contact().Player, r.core.Replica().Epoch())
 	}
 }
 
@@ -38,9 +40,9 @@ func (r *run) heartbeat(now time.Duration) {
 	t := &r.sim.tracker
 	before := t.lease
 	switch {
-	case t.lease.Claim(r.core.Replica().Epoch(), now):
+	case t.lease.Claim(r.core.Replica().Epoch(), r.core.Replica().Ledger().Roster.Players(), now):
 		t.holder = r.address
-		if before.Live(now) && t.lease.Epoch != before.Epoch && t.lease.Epoch.Counter <= before.Epoch.Counter {
+		if before.Remembered(now) && t.lease.Epoch != before.Epoch && t.lease.Epoch.Counter <= before.Epoch.Counter {
 			r.Fail(fmt.Errorf("the listing went from epoch %v to %v", before.Epoch, t.lease.Epoch))
 		}
 	case r.core.AwaitsRivals():

@@ -4,22 +4,26 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/peerfray/peerfray/host"
+	"golang.org/x/time/rate"
+
+	"github.com/peerfray/peerfray/host/tracker/store"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 	"github.com/peerfray/peerfray/transport/signal"
 )
 
-// room is one match: who of it is connected, and its listing. The tracker's mutex
-// guards every room, and every method in this file needs it held.
+// room is those of one match who are connected to this tracker.
 type room struct {
-	code    msgs.Code
-	clients []*client
+	code        msgs.Code
+	opener      *source
+	newcomers   *rate.Limiter // their signals
+	unsubscribe func()
 
-	listing signal.Listing
-	lease   host.Lease
-	holder  transport.Address
+	// The tracker's mutex guards these.
+	clients []*client     // oldest first
+	renewed time.Duration // when a heartbeat through this tracker was last granted
 }
 
 func (r *room) count(members bool) int {
@@ -32,97 +36,207 @@ func (r *room) count(members bool) int {
 	return n
 }
 
-var errNotEntered = errors.New("the first packet must be enter")
-
-func (t *Tracker) handle(c *client, packet *signal.Packet) error {
-	switch {
-	case packet.Enter != nil:
-		return t.enter(c, packet.Enter)
-	case c.room == nil:
-		return errNotEntered
-	case packet.Echo:
-		c.send(signal.Packet{Echo: true})
-	case packet.Heartbeat != nil:
-		return t.heartbeat(c, packet.Heartbeat)
-	case packet.Signal != nil:
-		for _, to := range c.room.clients {
-			if to.address == packet.Signal.Peer && (c.member || to.member) {
-				to.send(signal.Packet{Signal: &signal.Signal{Peer: c.address, Data: packet.Signal.Data}})
-			}
-		}
-	}
-	return nil // a packet from a newer client may be of a kind that is unknown here
-}
-
 func (t *Tracker) enter(c *client, enter *signal.Enter) error {
-	address, member, r := signal.AddressOf(enter.Token), enter.Match != nil, t.rooms[enter.Code]
+	if err := enter.Verify(c.nonce); err != nil {
+		return err
+	}
+	member, door := enter.Match != nil, t.options.Door
 	switch {
-	case c.room != nil && (c.room != r || c.address != address):
-		return errors.New("a connection serves one peer of one match")
-	case member && !enter.Proven():
-		return errors.New("the proof of membership is wrong")
-	case t.options.Only != "" && enter.Code != t.options.Only, !member && (r == nil || r.count(true) == 0):
+	case door != nil && enter.Code != door.Code:
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
-	case r == nil && len(t.rooms) >= MaxMatches:
-		return fmt.Errorf("this tracker has its limit of %d matches", MaxMatches)
-	case r == nil:
-		r = &room{code: enter.Code}
-		t.rooms[r.code] = r
+	// A door is reached by many names, and lets newcomers in by any: they displace nobody.
+	case (member || door == nil) && !t.isCalled(enter.Tracker, c.local):
+		return fmt.Errorf("the tracker does not know itself as %s; its operator must give that with --url", msgs.CleanText(enter.Tracker, 100))
+	case !member && !t.Live(enter.Code) && !t.isRecorded(c, enter.Code):
+		return msgs.ErrUnknownCode.Because(string(enter.Code))
 	}
-	// A peer that has changed network is back before its old connection is known to be dead.
-	r.clients = slices.DeleteFunc(r.clients, func(old *client) bool {
-		if old.address == address && old != c {
-			old.room = nil
-			old.cancel()
-		}
-		return old.address == address
-	})
-	if r.count(member) >= maxPeers {
-		return msgs.ErrFull.Because("too many peers are connected to it")
-	}
-	c.room, c.address, c.member = r, address, member
-	r.clients = append(r.clients, c)
-	if !member {
-		entered := &signal.Entered{}
-		for _, other := range r.clients {
-			if other.member {
-				entered.Members = append(entered.Members, other.address)
-			}
-		}
-		c.send(signal.Packet{Entered: entered})
-	}
-	return nil
-}
-
-func (t *Tracker) heartbeat(c *client, beat *signal.Heartbeat) error {
+	t.mutex.Lock()
+	err := t.seat(c, enter)
 	r := c.room
-	if !c.member || len(beat.HostKey) != len(msgs.PlayerID{}) {
-		return errors.New("a heartbeat needs proof of membership, and the host's key")
+	t.mutex.Unlock()
+	if err != nil || member {
+		return err
 	}
-	epoch := msgs.Epoch{Counter: beat.Epoch, Host: msgs.PlayerID(beat.HostKey)}
-	before := r.lease.Epoch
-	granted := r.lease.Claim(epoch, t.now())
-	if granted {
-		r.listing, r.holder = beat.Listing, beat.Address
-		r.listing.Code = r.code
-		r.listing.Clean()
+	return t.callRoll(c, r)
+}
+
+// seat puts a client in its room, or makes a newcomer a member. It needs the mutex held.
+func (t *Tracker) seat(c *client, enter *signal.Enter) error {
+	address, member, r := signal.AddressOf(enter.Peer.Key), enter.Match != nil, t.rooms[enter.Code]
+	switch {
+	case !c.refusedAt.IsZero():
+		return errors.New("the connection is closing")
+	case c.room != nil && (c.room != r || c.address != address || c.member && !member):
+		return errors.New("a connection serves one peer of one match")
+	case c.room != nil && c.member == member:
+		return nil
+	case member && t.players[msgs.PlayerID(enter.Player.Key)] >= maxPerPlayer:
+		return msgs.ErrBusy.Because(fmt.Sprintf("one player may have %d connections to a tracker", maxPerPlayer))
+	case member && r != nil && r.count(true) >= maxPeers:
+		return msgs.ErrFull.Because("too many peers are connected to it")
+	case r == nil:
+		var err error
+		if r, err = t.openRoom(enter.Code, c.source); err != nil {
+			return err
+		}
 	}
-	c.send(signal.Packet{Lease: &signal.Lease{Granted: granted, Holder: r.holder}})
-	if r.lease.Epoch != before {
-		t.options.Log.Info("match listed", "code", r.code, "epoch", epoch.Counter)
+	first := c.room == nil
+	c.room, c.address, c.member = r, address, member
+	if member {
+		c.player, c.relayOnly = msgs.PlayerID(enter.Player.Key), enter.RelayOnly
+		t.players[c.player]++
+	}
+	if first {
+		c.dialled, _ = endpointOf(enter.Tracker)
+		r.clients = append(r.clients, c)
+		t.welcome(c)
+	}
+	if surplus := r.surplus(c); surplus != nil {
+		t.refuse(surplus, msgs.ErrUnreachable.Because("a newer connection has taken this one's place"))
 	}
 	return nil
 }
 
-// leave ends a room with its last client: a match with nobody to signal cannot be joined.
+// surplus returns the client that must go now that another has come, if any. In a room full
+// of newcomers that is the oldest from the address that has most, so a crowd displaces itself.
+func (r *room) surplus(latest *client) *client {
+	var twins []*client
+	newcomers, most := map[*source]int{}, 0
+	for _, c := range r.clients {
+		if c.address == latest.address && c.member == latest.member {
+			twins = append(twins, c)
+		}
+		if !c.member {
+			newcomers[c.source]++
+			most = max(most, newcomers[c.source])
+		}
+	}
+	switch {
+	case len(twins) > maxTwins:
+		return twins[slices.IndexFunc(twins, func(c *client) bool { return c != latest })]
+	case r.count(false) > maxPeers:
+		return r.clients[slices.IndexFunc(r.clients, func(c *client) bool { return !c.member && newcomers[c.source] == most })]
+	}
+	return nil
+}
+
+func (t *Tracker) openRoom(code msgs.Code, opener *source) (*room, error) {
+	switch limits := t.options.Limits; {
+	case len(t.rooms) >= limits.Matches:
+		return nil, fmt.Errorf("this tracker has its limit of %d matches", limits.Matches)
+	case opener.matches >= limits.MatchesPerAddress:
+		return nil, fmt.Errorf("one address may have %d matches on this tracker", limits.MatchesPerAddress)
+	}
+	r := &room{code: code, opener: opener, newcomers: rate.NewLimiter(newcomerRate, newcomerBurst)}
+	var err error
+	r.unsubscribe, err = t.options.Store.Subscribe(string(code), func(parcel *store.Parcel) {
+		if parcel.Origin != t.id {
+			t.deliver(r, parcel)
+		}
+	})
+	if err != nil {
+		return nil, msgs.ErrUnreachable.Because(err.Error())
+	}
+	opener.matches++
+	t.rooms[code] = r
+	return r, nil
+}
+
+// leave ends a room with its last client. It needs the mutex held.
 func (t *Tracker) leave(c *client) {
 	r := c.room
 	if r == nil {
 		return
 	}
-	r.clients = slices.DeleteFunc(r.clients, func(other *client) bool { return other == c })
-	if len(r.clients) == 0 && t.rooms[r.code] == r {
-		delete(t.rooms, r.code)
-		t.options.Log.Info("match gone", "code", r.code)
+	c.room, r.clients = nil, slices.DeleteFunc(r.clients, func(other *client) bool { return other == c })
+	if c.member {
+		if t.players[c.player]--; t.players[c.player] == 0 {
+			delete(t.players, c.player)
+		}
 	}
+	if len(r.clients) == 0 {
+		r.unsubscribe()
+		r.opener.matches--
+		delete(t.rooms, r.code)
+	}
+}
+
+// welcome needs the mutex held.
+func (t *Tracker) welcome(c *client) {
+	welcome := &signal.Welcome{Siblings: t.siblings.urls, Page: t.options.Page != nil}
+	if t.options.ICEServers != nil {
+		for _, server := range t.options.ICEServers(c.room.code, c.address, c.dialled) {
+			welcome.ICEServers = append(welcome.ICEServers, server.WithCredentials())
+		}
+	}
+	c.welcomedAt = time.Now()
+	c.send(signal.Packet{Welcome: welcome})
+}
+
+// callRoll tells a newcomer of the members at every tracker, or fails if there are none.
+func (t *Tracker) callRoll(c *client, r *room) error {
+	select {
+	case <-c.answered: // to an earlier call
+	default:
+	}
+	for range rollCalls {
+		t.post(r, &store.Parcel{Asker: c.address})
+		select {
+		case <-c.answered:
+			return nil
+		case <-c.ctx.Done():
+			return c.ctx.Err()
+		case <-time.After(rollCallTime):
+		}
+	}
+	return msgs.ErrUnknownCode.Because(string(r.code) + "; nobody in it is connected to the tracker")
+}
+
+func (t *Tracker) signal(c *client, r *room, s *signal.Signal) error {
+	if len(s.Data) > signal.MaxSignal || len(s.Peer) > signal.MaxAddress {
+		return msgs.ErrTooLarge.Because(fmt.Sprintf("a signal holds %d bytes, and an address %d", signal.MaxSignal, signal.MaxAddress))
+	}
+	if c.member || r.newcomers.Allow() {
+		t.counts.signals.Add(1)
+		t.post(r, &store.Parcel{To: s.Peer, Signal: &signal.Signal{Peer: c.address, Data: s.Data}, FromMember: c.member})
+	}
+	return nil
+}
+
+// post gives a parcel to a match's room at every tracker, this one first.
+func (t *Tracker) post(r *room, parcel *store.Parcel) {
+	parcel.Origin = t.id
+	t.deliver(r, parcel)
+	t.options.Store.Post(string(r.code), parcel)
+}
+
+func (t *Tracker) deliver(r *room, parcel *store.Parcel) {
+	var present signal.Entered
+	t.mutex.Lock()
+	for _, c := range r.clients {
+		switch {
+		case parcel.Asker != "" && c.member:
+			present.Members, present.RelayOnly = appendNew(present.Members, c.address), present.RelayOnly || c.relayOnly
+		case c.address != parcel.To:
+		case parcel.Signal != nil && (parcel.FromMember || c.member):
+			c.send(signal.Packet{Signal: parcel.Signal})
+		case parcel.Entered != nil && !c.member:
+			c.send(signal.Packet{Entered: parcel.Entered})
+			select {
+			case c.answered <- struct{}{}:
+			default:
+			}
+		}
+	}
+	t.mutex.Unlock()
+	if len(present.Members) > 0 {
+		t.post(r, &store.Parcel{To: parcel.Asker, Entered: &present})
+	}
+}
+
+func appendNew(list []transport.Address, address transport.Address) []transport.Address {
+	if slices.Contains(list, address) {
+		return list
+	}
+	return append(list, address)
 }

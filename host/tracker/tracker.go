@@ -1,92 +1,155 @@
 // Package tracker lists matches and passes signalling between their peers.
 //
-// It keeps everything in memory and nothing that matters: after a restart, members
-// come back and list their matches again. Native peers embed one, so a match on a LAN
+// It keeps nothing that matters: after a restart, members come back and list their matches
+// again. Trackers that share a store act as one. Native peers embed one, so a match on a LAN
 // needs no other. The protocol is package signal's.
 package tracker
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"log/slog"
 	"net/http"
-	"slices"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/peerfray/peerfray/host/tracker/store"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
 	"github.com/peerfray/peerfray/transport/signal"
 )
 
-const (
-	// MaxMatches bounds the matches that a tracker knows.
-	MaxMatches = 50_000
-	// maxPeers bounds the members of one match, and separately its newcomers, so that a
-	// crowd that knows the code cannot keep members out.
-	maxPeers = 4 * msgs.MaxPlayers
-)
-
-// Options configure a tracker.
+// Options configure a tracker. The zero value is a lone one that offers no ICE servers.
 type Options struct {
-	// Only, if set, is the one match that the tracker serves.
-	Only msgs.Code
+	// URLs are where clients dial the tracker, if not at its own IP address and port. A member's
+	// proof that names anywhere else is refused. Siblings send clients to the first.
+	URLs []string
+	// Store is shared with other trackers. The default is memory.
+	Store store.Store
+	// ICEServers returns the servers for a peer of a live match, which reached the tracker by
+	// a host name or IP address. It must not block.
+	ICEServers func(code msgs.Code, peer transport.Address, host string) []transport.ICEServer
+	// RenewEvery, if set, is how often ICEServers is asked again for each peer.
+	RenewEvery time.Duration
+	// Page is served at every path that is not the tracker's.
+	Page http.Handler
+
+	// Origins are patterns, such as *.example.com, for the hosts of the pages that may use the
+	// tracker beside its own. With none, any may.
+	Origins []string
+	// Proxies are trusted to name the client in X-Forwarded-For.
+	Proxies []netip.Prefix
+	Limits  Limits
+
+	// Door, if set, makes it one peer's tracker for its own match.
+	Door *Door
 	Log  *slog.Logger
+}
+
+// Door is the one match that an embedded tracker serves, and the peer whose word on it counts.
+type Door struct {
+	Code  msgs.Code
+	Owner transport.Address
 }
 
 // Tracker is an [http.Handler] for the routes in package signal, and for /healthz.
 type Tracker struct {
 	options Options
+	id      string // tells its own parcels from others'
 	routes  http.ServeMux
-	began   time.Time
+	timing  timing
+	counts  counts
 
 	ctx     context.Context // ends every connection when it is cancelled
 	cancel  context.CancelFunc
 	serving sync.WaitGroup
 
-	mutex sync.Mutex
-	rooms map[msgs.Code]*room
+	// mutex is never held while the store is updated or posted to.
+	mutex    sync.Mutex
+	draining bool
+	clients  map[*client]struct{}
+	rooms    map[msgs.Code]*room
+	sources  map[netip.Addr]*source
+	players  map[msgs.PlayerID]int // connections
+	siblings siblings
 }
 
+type counts struct{ heartbeats, signals, refusals, storeErrors atomic.Uint64 }
+
 // New returns a tracker with no matches. It must be closed.
-func New(options Options) *Tracker {
+func New(options Options) *Tracker { return newTracker(options, usualTiming) }
+
+func newTracker(options Options, timing timing) *Tracker {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	t := &Tracker{options: options, began: time.Now(), rooms: map[msgs.Code]*room{}}
+	options.Limits = options.Limits.orDefault()
+	if options.Store == nil {
+		options.Store = &store.Memory{}
+	}
+	t := &Tracker{
+		options: options, id: rand.Text(), timing: timing,
+		clients: map[*client]struct{}{}, rooms: map[msgs.Code]*room{},
+		sources: map[netip.Addr]*source{}, players: map[msgs.PlayerID]int{},
+	}
 	t.ctx, t.cancel = context.WithCancel(context.Background())
-	t.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	t.routes.HandleFunc("GET /healthz", t.serveHealth)
 	t.routes.HandleFunc("GET "+signal.MatchesPath, t.serveList)
 	t.routes.HandleFunc("GET "+signal.SignalPath, t.serveSocket)
+	if options.Page != nil {
+		t.routes.Handle("/", options.Page)
+	}
+	stop := t.meetSiblings()
+	t.serving.Go(func() {
+		defer stop()
+		t.sweepUntilClosed()
+	})
 	return t
 }
 
-// Mount serves everything that is not the tracker's own from another handler, such as
-// a game's page.
-func (t *Tracker) Mount(page http.Handler) { t.routes.Handle("/", page) }
-
 func (t *Tracker) ServeHTTP(w http.ResponseWriter, r *http.Request) { t.routes.ServeHTTP(w, r) }
+
+// Drain fails the health check and takes no more connections. Those that it has are served
+// until Close, so that joins under way can finish.
+func (t *Tracker) Drain() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.draining = true
+}
 
 // Close ends every WebSocket, which an [http.Server] does not, and waits for them.
 func (t *Tracker) Close() {
-	t.mutex.Lock()
+	t.Drain()
 	t.cancel()
-	t.mutex.Unlock()
 	t.serving.Wait()
 }
 
-func (t *Tracker) now() time.Duration { return time.Since(t.began) }
-
-func (t *Tracker) serveList(w http.ResponseWriter, _ *http.Request) {
-	listings := []signal.Listing{}
+// Live reports whether a match has a member here, or has lately had a host anywhere.
+func (t *Tracker) Live(code msgs.Code) bool {
 	t.mutex.Lock()
-	for _, room := range t.rooms {
-		if room.lease.Live(t.now()) && room.count(true) > 0 {
-			listings = append(listings, room.listing)
-		}
+	defer t.mutex.Unlock()
+	r := t.rooms[code]
+	return r != nil && r.count(true) > 0 || t.options.Store.Knows(code)
+}
+
+// Stats describe one tracker, not its cluster. The last four only grow.
+type Stats struct {
+	Matches, Members, Newcomers                int
+	Heartbeats, Signals, Refusals, StoreErrors uint64
+}
+
+// Stats returns the figures as they are now.
+func (t *Tracker) Stats() Stats {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	stats := Stats{
+		Matches: len(t.rooms), Heartbeats: t.counts.heartbeats.Load(), Signals: t.counts.signals.Load(),
+		Refusals: t.counts.refusals.Load(), StoreErrors: t.counts.storeErrors.Load(),
 	}
-	t.mutex.Unlock()
-	slices.SortFunc(listings, func(a, b signal.Listing) int { return cmp.Compare(a.Code, b.Code) })
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Access-Control-Allow-Origin", "*")
-	_ = json.NewEncoder(w).Encode(listings) // the client has gone
+	for _, r := range t.rooms {
+		stats.Members += r.count(true)
+		stats.Newcomers += r.count(false)
+	}
+	return stats
 }

@@ -2,18 +2,25 @@ package signal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/peerfray/peerfray/msgs"
+)
+
+const (
+	// AnswerTime is how long a tracker may take to accept a connection, or to send a page of the list.
+	AnswerTime = 4 * time.Second
+	// maxURL is what a match's settings can hold.
+	maxURL = 200
 )
 
 // ParseTracker returns a tracker's URL in one standard form. Without a scheme it is
@@ -24,23 +31,51 @@ func ParseTracker(text string) (string, error) {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || len(text) > maxURL || u.Scheme != "http" && u.Scheme != "https" {
 		return "", fmt.Errorf("%q is not a tracker's address, such as http://host:port", text)
 	}
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}).String(), nil
 }
 
 // Conn is a connection to a tracker. One goroutine may send while another receives.
-type Conn struct{ socket *websocket.Conn }
+type Conn struct {
+	// Challenge is what [Enter] must answer on this connection.
+	Challenge Challenge
+	socket    *websocket.Conn
+}
 
 // Dial connects to a tracker. Its error matches [msgs.ErrUnreachable].
 func Dial(ctx context.Context, tracker string) (*Conn, error) {
-	socket, _, err := websocket.Dial(ctx, "ws"+strings.TrimPrefix(tracker, "http")+SignalPath, nil) //nolint:bodyclose // Dial closes it
+	ctx, cancel := context.WithTimeout(ctx, AnswerTime)
+	defer cancel()
+	socket, err := dialSocket(ctx, tracker)
 	if err != nil {
 		return nil, unreachable(tracker, err)
 	}
 	socket.SetReadLimit(MaxPacket)
-	return &Conn{socket}, nil
+	c := &Conn{socket: socket}
+	first, err := c.Receive(ctx)
+	if err == nil && first.Challenge == "" {
+		err = errors.New("it sent no challenge, so it is no tracker of this version")
+	}
+	if err != nil {
+		c.Close()
+		return nil, unreachable(tracker, err)
+	}
+	c.Challenge = Challenge{Tracker: tracker, Nonce: first.Challenge}
+	return c, nil
+}
+
+func socketURL(tracker string) string { return "ws" + strings.TrimPrefix(tracker, "http") + SignalPath }
+
+// refusalIn returns what a tracker gave as its reason for a status.
+func refusalIn(response *http.Response) error {
+	const longest = 200
+	reason, _ := io.ReadAll(io.LimitReader(response.Body, longest)) // the status alone will do
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		reason = []byte(http.StatusText(response.StatusCode))
+	}
+	return fmt.Errorf("it answered with status %d: %s", response.StatusCode, reason)
 }
 
 func unreachable(tracker string, err error) error {
@@ -72,31 +107,3 @@ func (c *Conn) Receive(ctx context.Context) (Packet, error) {
 
 // Close ends the connection without waiting for the tracker.
 func (c *Conn) Close() { closeSocket(c.socket) }
-
-// maxList bounds the answer to a request for the list.
-const maxList = 16 << 20
-
-// List returns a tracker's matches. Its error matches [msgs.ErrUnreachable].
-func List(ctx context.Context, tracker string) ([]Listing, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, tracker+MatchesPath, nil)
-	if err != nil {
-		return nil, unreachable(tracker, err)
-	}
-	request.Close = true // a kept connection would outlive the match that asked
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, unreachable(tracker, err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, unreachable(tracker, fmt.Errorf("it answered with status %d", response.StatusCode))
-	}
-	var listings []Listing
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxList)).Decode(&listings); err != nil {
-		return nil, unreachable(tracker, fmt.Errorf("its answer is not a list of matches: %w", err))
-	}
-	for i := range listings {
-		listings[i].Clean()
-	}
-	return listings, nil
-}

@@ -6,106 +6,88 @@
 package signal
 
 import (
-	"crypto/ed25519"
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
 
 // A tracker's routes.
 const (
-	MatchesPath = "/v1/matches" // GET: the listings, as a JSON array
+	MatchesPath = "/v1/matches" // GET: a page of listings, as a JSON array
 	SignalPath  = "/v1/signal"  // WebSocket: one JSON [Packet] a message
 )
 
-// MaxPacket bounds one WebSocket message.
-const MaxPacket = 32 << 10
+const (
+	// MaxPacket bounds one WebSocket message.
+	MaxPacket = 32 << 10
+	// MaxSignal and MaxAddress bound what a tracker passes on, so that however it is encoded
+	// again it stays under MaxPacket. An SDP offer is about 1 KiB.
+	MaxSignal  = 16 << 10
+	MaxAddress = 64
+	// MaxServers bounds each list in a [Welcome].
+	MaxServers = 8
+)
 
 // Packet is one message to or from a tracker. It sets one field.
 type Packet struct {
 	Enter     *Enter     `json:"enter,omitempty"`
 	Heartbeat *Heartbeat `json:"heartbeat,omitempty"`
-	Signal    *Signal    `json:"signal,omitempty"`
+	// Pledge names the host that the sender has promised to follow.
+	Pledge *Epoch  `json:"pledge,omitempty"`
+	Signal *Signal `json:"signal,omitempty"`
 	// Echo is sent straight back. Browsers have no WebSocket ping, and a peer that has
 	// changed network must find out that its connection is dead.
 	Echo bool `json:"echo,omitempty"`
 
-	Entered *Entered `json:"entered,omitempty"`
-	Lease   *Lease   `json:"lease,omitempty"`
-	Error   *Error   `json:"error,omitempty"`
+	// Challenge is the tracker's first packet: a random text for [Enter] to sign.
+	Challenge string   `json:"challenge,omitempty"`
+	Welcome   *Welcome `json:"welcome,omitempty"`
+	Entered   *Entered `json:"entered,omitempty"`
+	Lease     *Lease   `json:"lease,omitempty"`
+	Error     *Error   `json:"error,omitempty"`
 }
 
-// Enter is a client's first packet, and is sent again once it has the match key.
-type Enter struct {
-	Code msgs.Code `json:"code"`
-	// Token is a secret from which the client's address derives, so that nobody who
-	// merely knows the address can take it.
-	Token string `json:"token"`
-	// Match and Signature prove membership. Without them the client is a newcomer.
-	Match     []byte `json:"match,omitempty"`
-	Signature []byte `json:"signature,omitempty"`
+// Welcome says what a tracker offers. It comes again when that changes, and before its TURN
+// credentials expire.
+type Welcome struct {
+	// ICEServers are URLs for [transport.ParseICEServer], with credentials.
+	ICEServers []string `json:"ice_servers,omitempty"`
+	// Siblings are other trackers that know the same matches.
+	Siblings []string `json:"siblings,omitempty"`
+	// Page says that the tracker serves a game's page at /CODE.
+	Page bool `json:"page,omitempty"`
 }
 
-// AddressOf returns the address that belongs to a token.
-func AddressOf(token string) transport.Address {
-	sum := sha256.Sum256([]byte(token))
-	return transport.Address(hex.EncodeToString(sum[:12]))
-}
-
-func (e *Enter) signedText() []byte {
-	return []byte("peerfray member " + string(e.Code) + " " + string(AddressOf(e.Token)))
-}
-
-// Sign adds the proof of membership.
-func (e *Enter) Sign(match ed25519.PrivateKey) {
-	e.Match, e.Signature = match.Public().(ed25519.PublicKey), ed25519.Sign(match, e.signedText())
-}
-
-// Proven reports whether the proof is valid. It needs nothing but the packet, so even
-// a tracker that has just restarted can tell members from strangers.
-func (e *Enter) Proven() bool {
-	return len(e.Match) == ed25519.PublicKeySize && msgs.CodeOf(e.Match) == e.Code &&
-		ed25519.Verify(e.Match, e.signedText(), e.Signature)
-}
-
-// Entered answers a newcomer's [Enter] with the members whom it can signal.
+// Entered answers a newcomer's [Enter] with members whom it can signal. In a cluster, one
+// comes from each tracker that has any.
 type Entered struct {
-	Members []transport.Address `json:"members"`
+	Members   []transport.Address `json:"members"`
+	RelayOnly bool                `json:"relay_only,omitempty"`
 }
 
-// Heartbeat lists the match, and claims or renews the lease on the listing for a host.
+// Epoch is a [msgs.Epoch] in JSON.
+type Epoch struct {
+	Counter uint64 `json:"counter"`
+	Host    []byte `json:"host"`
+}
+
+// EpochOf returns an epoch as packets hold it.
+func EpochOf(e msgs.Epoch) Epoch { return Epoch{e.Counter, e.Host[:]} }
+
+// Heartbeat lists the match, and claims or renews the lease on the listing for its sender.
 type Heartbeat struct {
-	Listing Listing           `json:"listing"`
-	Epoch   uint64            `json:"epoch"`
-	HostKey []byte            `json:"host_key"`
-	Address transport.Address `json:"address"` // the host's
-}
-
-// Listing is what anyone may learn of a match. It holds no address.
-type Listing struct {
-	Code       msgs.Code `json:"code"`
-	Name       string    `json:"name"`
-	Game       string    `json:"game"`
-	Version    string    `json:"version"`
-	Level      string    `json:"level"`
-	Host       string    `json:"host"` // the host's name
-	Players    int       `json:"players"`
-	MaxPlayers int       `json:"max_players"`
-}
-
-// Clean makes every text in the listing safe to show.
-func (l *Listing) Clean() {
-	for _, text := range []*string{(*string)(&l.Code), &l.Name, &l.Game, &l.Version, &l.Level, &l.Host} {
-		*text = msgs.CleanText(*text, msgs.MaxName)
-	}
+	Listing  Listing  `json:"listing"`
+	Unlisted bool     `json:"unlisted,omitempty"`
+	Epoch    Epoch    `json:"epoch"`
+	Roster   [][]byte `json:"roster"` // the players' keys
+	// Address is the host's. Only a door heeds it, since its owner speaks for the host there.
+	Address transport.Address `json:"address,omitempty"`
 }
 
 // Lease answers a [Heartbeat], and says which host speaks for the match.
 type Lease struct {
 	Granted bool              `json:"granted"`
 	Holder  transport.Address `json:"holder"`
+	Epoch   uint64            `json:"epoch"` // the holder's
 }
 
 // Signal is signalling for another peer of the same match.
