@@ -13,12 +13,14 @@ const module = "github.com/peerfray/peerfray/"
 // layers lists the packages from the bottom up. Each imports only those before it.
 var layers = []string{
 	"msgs/bits", "msgs", "msgs/ship", "msgs/world",
-	"transport", "transport/sim", "transport/signal", "transport/rtc",
-	"host", "host/tracker",
+	"transport", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
+	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
 	"engine/internal/mesh", "engine/internal/rules", "engine/internal/core",
 	"engine", "engine/online", "engine/arena", "engine/chat", "engine/enginetest",
 	"host/cmd/peerfray-tracker", "demo",
 }
+
+var pionUsers = []string{"transport/rtc", "transport/lan", "host/tracker/relay", "demo/cmd/peerfray"}
 
 func layerOf(pkg string) int {
 	if strings.HasPrefix(pkg, "demo/") {
@@ -34,8 +36,10 @@ func forbidden(pkg, imported string) string {
 	switch {
 	case inside && layerOf(own) > layerOf(pkg):
 		return "it is in a higher layer"
-	case strings.HasPrefix(imported, "github.com/pion/") && pkg != "transport/rtc":
-		return "only transport/rtc knows pion"
+	case strings.HasPrefix(imported, "github.com/pion/webrtc") && pkg != "transport/rtc":
+		return "only transport/rtc knows pion/webrtc"
+	case strings.HasPrefix(imported, "github.com/pion/") && !slices.Contains(pionUsers, pkg):
+		return "it has no business with WebRTC, mDNS or TURN"
 	case pure && slices.Contains([]string{"net", "net/http", "os", "crypto/rand", "syscall/js"}, imported):
 		return "the core has no I/O and no randomness of its own"
 	case (pkg == "engine/arena" || pkg == "engine/chat") && inside && own != "engine" && !strings.HasPrefix(own, "msgs"):
@@ -62,6 +66,26 @@ func TestImportsFollowTheLayers(t *testing.T) {
 				if reason := forbidden(pkg, imported); reason != "" {
 					t.Errorf("%s imports %s, but %s", pkg, imported, reason)
 				}
+			}
+		}
+	}
+}
+
+func TestGamesLinkNoServerAndBrowsersNothingNative(t *testing.T) {
+	servers := []string{"github.com/nats-io/", "github.com/prometheus/", module + "host/tracker/relay"}
+	for platform, unwanted := range map[string][]string{
+		"GOOS=linux GOARCH=amd64": servers,
+		"GOOS=js GOARCH=wasm":     append(servers, module+"host/tracker", module+"transport/lan", "github.com/huin/goupnp"),
+	} {
+		list := exec.Command("go", "list", "-deps", module+"engine/online")
+		list.Env = append(os.Environ(), strings.Fields(platform)...)
+		output, err := list.Output()
+		if err != nil || !strings.Contains(string(output), module+"transport/rtc") {
+			t.Fatal(err)
+		}
+		for _, prefix := range unwanted {
+			if strings.Contains(string(output), prefix) {
+				t.Errorf("with %s, a game links %s", platform, prefix)
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package online
 
 import (
+	"context"
+	"errors"
 	"net/netip"
 	"syscall/js"
 
@@ -10,13 +12,22 @@ import (
 // door is always nil: a browser cannot listen.
 type door struct{}
 
-func openDoor(Options) (*door, error) { return nil, nil }
+func openDoor(context.Context, *Options) (*door, error) { return nil, nil }
 
-func (*door) link() string             { return "" }
-func (*door) localLink() string        { return "" }
-func (*door) address() netip.Addr      { return netip.Addr{} }
-func (*door) serve(msgs.Code, Options) {}
-func (*door) close()                   {}
+func (*door) link() string                  { return "" }
+func (*door) localLink() string             { return "" }
+func (*door) address() netip.Addr           { return netip.Addr{} }
+func (*door) forwardedPort() netip.AddrPort { return netip.AddrPort{} }
+func (*door) serve(*driver)                 {}
+func (*door) close()                        {}
+
+func onLAN(netip.Addr) bool         { return false }
+func (*driver) searchLAN(msgs.Code) {}
+func (*driver) advertise(msgs.Code) {}
+
+func listLAN(context.Context, Filter) ([]Listing, error) {
+	return nil, errors.New("a browser cannot search the LAN: give a tracker or a link")
+}
 
 // watchPage makes the peer away while its tab is hidden, and has it say goodbye when the
 // tab closes. Go runs every goroutine that a handler wakes before it returns to the

@@ -3,17 +3,21 @@
 package online
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/peerfray/peerfray/host/tracker"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
+	"github.com/peerfray/peerfray/transport/lan"
 )
 
 const (
@@ -30,19 +34,26 @@ type door struct {
 	bound    netip.AddrPort
 	public   string
 
+	forwarded  netip.AddrPort  // where the internet reaches it, if it does
+	forwarding *lan.Forwarding // nil without UPnP
+
 	server  *http.Server
 	tracker *tracker.Tracker
 	closing chan struct{}
 	serving sync.WaitGroup
 }
 
-func openDoor(options Options) (*door, error) {
+func openDoor(ctx context.Context, options *Options) (*door, error) {
 	listener, err := listen(options.Listen)
 	if err != nil {
 		return nil, err
 	}
 	d := &door{listener: listener, bound: listener.Addr().(*net.TCPAddr).AddrPort(), closing: make(chan struct{})}
 	d.public = d.linkAt(lanAddress())
+	if err := d.goPublic(ctx, options); err != nil {
+		d.close()
+		return nil, err
+	}
 	return d, nil
 }
 
@@ -69,14 +80,9 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 // lanAddress is the address that other machines most likely reach this one at. Systems
 // list their own interfaces before those of containers and tunnels.
 func lanAddress() netip.Addr {
-	interfaces, _ := net.Interfaces() // none leaves loopback
-	for _, i := range interfaces {
-		addresses, _ := i.Addrs()
-		for _, address := range addresses {
-			prefix, err := netip.ParsePrefix(address.String())
-			if err == nil && i.Flags&net.FlagRunning != 0 && prefix.Addr().Is4() && prefix.Addr().IsGlobalUnicast() {
-				return prefix.Addr()
-			}
+	for _, i := range lan.Interfaces() {
+		if i.Prefix.Addr().IsGlobalUnicast() {
+			return i.Prefix.Addr()
 		}
 	}
 	return loopback
@@ -94,11 +100,18 @@ func (d *door) link() string        { return d.public }
 func (d *door) localLink() string   { return d.linkAt(loopback) }
 func (d *door) address() netip.Addr { return d.bound.Addr() }
 
-func (d *door) serve(code msgs.Code, options Options) {
-	d.tracker = tracker.New(tracker.Options{Only: code})
-	if options.Page != nil {
-		d.tracker.Mount(options.Page)
+func (d *door) forwardedPort() netip.AddrPort { return d.forwarded }
+
+// serve offers guests this peer's STUN servers, but not its TURN credentials.
+func (d *door) serve(owner *driver) {
+	options, stun := &owner.options, slices.DeleteFunc(slices.Clone(owner.servers), transport.ICEServer.Relays)
+	if d.forwarded.IsValid() {
+		stun = append(stun, transport.ICEServer{Scheme: "stun", Address: d.forwarded.String()})
 	}
+	d.tracker = tracker.New(tracker.Options{
+		Door: &tracker.Door{Code: owner.handle.Peer.Code(), Owner: owner.address()}, URLs: []string{d.public}, Page: options.Page,
+		ICEServers: func(msgs.Code, transport.Address, string) []transport.ICEServer { return stun },
+	})
 	d.server = &http.Server{Handler: d.tracker, ReadHeaderTimeout: headerTime, IdleTimeout: idleTime}
 	d.serving.Go(func() { _ = d.server.Serve(d.listener) }) // it ends when the door closes
 	if options.Inherit != "" {
@@ -131,6 +144,7 @@ func (d *door) close() {
 	}
 	_ = d.listener.Close() // Serve may have done so already
 	d.serving.Wait()
+	d.forwarding.Close()
 }
 
 // watchPage has no page to watch.

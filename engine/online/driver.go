@@ -3,8 +3,10 @@ package online
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -31,7 +33,8 @@ type driver struct {
 	options Options
 	log     *slog.Logger
 	began   time.Time
-	token   string
+	keys    signal.Keys           // without the match's
+	servers []transport.ICEServer // from the options
 	network *rtc.Network
 	door    *door // nil in a browser
 
@@ -42,14 +45,22 @@ type driver struct {
 	done    chan struct{} // closed when everything is released
 	workers sync.WaitGroup
 
-	trackers // guarded by the handle
+	// The handle's lock guards the rest.
+	trackers
+	arrival
+	offered   []transport.ICEServer // by the best tracker
+	relayOnly bool
 }
 
-// start runs a peer that joins target, or founds a match if that is nil.
-func start(game *engine.Game, target *invitation, options Options) (_ *driver, err error) {
+// start runs a peer that joins target, or founds a match if that is nil. The context bounds
+// only the search for a public address.
+func start(ctx context.Context, game *engine.Game, target *invitation, options Options) (_ *driver, err error) {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	if options.Identity == nil {
+		options.Identity = engine.NewIdentity()
+	}
 	d := &driver{
-		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		began: time.Now(), token: rand.Text(),
+		options: options, log: options.Log, keys: signal.Keys{Peer: engine.NewIdentity().Key(), Player: options.Identity.Key()},
 		wake: make(chan struct{}, 1), ready: make(chan struct{}), done: make(chan struct{}),
 	}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
@@ -58,37 +69,36 @@ func start(game *engine.Game, target *invitation, options Options) (_ *driver, e
 			d.release()
 		}
 	}()
-	if options.Identity == nil {
-		options.Identity = engine.NewIdentity()
-	}
-	config := core.Config{
-		Game: (*rules.Opaque)(game).Unwrap(), Key: options.Identity.Key(), Name: options.Name, Password: options.Password,
-		Incarnation: uint64(d.began.UnixMicro()), Address: signal.AddressOf(d.token), Log: d.log,
-	}
-	rand.Read(config.Seed[:])
-	if d.door, err = openDoor(options); err != nil {
+	if err := d.openNetwork(ctx); err != nil {
 		return nil, err
 	}
-	config.Door = d.door.link()
-	if target == nil {
+	d.began = time.Now()
+	config := core.Config{
+		Game: (*rules.Opaque)(game).Unwrap(), Key: d.keys.Player, Name: options.Name, Password: options.Password,
+		Incarnation: uint64(d.began.UnixMicro()), Address: d.address(), Network: d.network, Log: d.log,
+	}
+	rand.Read(config.Seed[:])
+	if d.relayOnly = options.RelayOnly; !d.relayOnly {
+		config.Door = d.door.link()
+	}
+	if d.founder = target == nil; d.founder {
 		if config.Found, target, err = found(options, config.Door); err != nil {
 			return nil, err
 		}
 	}
-	d.network, err = rtc.New(rtc.Config{
-		Address: config.Address, Bind: d.door.address(), ICEServers: options.ICEServers,
-		Lag: options.Lag, Loss: options.Loss, Log: d.log,
-	})
-	if err != nil {
-		return nil, err
+	config.Code, d.invited, d.searching = target.code, target.places(d.relayOnly), !d.founder && d.usesLAN()
+	if !d.founder && !d.searching && len(d.invited) == 0 {
+		return nil, fmt.Errorf("the code %s alone does not say where the match is: give a tracker, or the whole link", target.code)
 	}
-	config.Code, config.Network = target.code, d.network
 	if d.handle.Peer, err = core.New(config, d.Now()); err != nil {
 		return nil, err
 	}
-	d.handle.Driver, d.invited, d.founder = d, target.trackers, config.Found != nil
+	d.handle.Driver = d
 	d.match = engine.Attach(&d.handle)
-	d.door.serve(d.handle.Peer.Code(), options)
+	d.door.serve(d)
+	if d.searching {
+		d.workers.Go(func() { d.searchLAN(target.code) })
+	}
 	unwatch := watchPage(d)
 	go func() {
 		defer close(d.done)
@@ -99,21 +109,53 @@ func start(game *engine.Game, target *invitation, options Options) (_ *driver, e
 	return d, nil
 }
 
+func (d *driver) address() transport.Address {
+	return signal.AddressOf(d.keys.Peer.Public().(ed25519.PublicKey))
+}
+
+func (d *driver) openNetwork(ctx context.Context) (err error) {
+	for _, text := range d.options.ICEServers {
+		server, err := transport.ParseICEServer(text)
+		if err != nil {
+			return err
+		}
+		if !isComplete(server) {
+			return fmt.Errorf("the TURN server %s needs credentials, as in turn:user:password@host:3478", server.Address)
+		}
+		d.servers = append(d.servers, server)
+	}
+	if d.door, err = openDoor(ctx, &d.options); err != nil {
+		return err
+	}
+	d.network, err = rtc.New(rtc.Config{
+		Address: d.address(), Bind: d.door.address(), Public: d.door.forwardedPort(), ICEServers: d.servers,
+		Lag: d.options.Lag, Loss: d.options.Loss, Log: d.log,
+	})
+	if err == nil && d.options.RelayOnly {
+		d.network.RelayOnly()
+	}
+	return err
+}
+
 func found(options Options, door string) (*msgs.Settings, *invitation, error) {
 	settings := &msgs.Settings{
 		Name:       msgs.CleanText(cmp.Or(options.Match.Name, options.Name), msgs.MaxName),
 		MaxPlayers: cmp.Or(options.Match.MaxPlayers, msgs.MaxPlayers),
 		Rate:       cmp.Or(options.Match.Rate, defaultRate),
+		Unlisted:   options.Match.Unlisted,
+		RelayOnly:  options.RelayOnly,
 	}
-	if options.Tracker == "" {
-		if door == "" {
-			return nil, nil, errors.New("a browser needs a tracker to host a match: nobody could reach it otherwise")
-		}
-		return settings, &invitation{}, nil
+	switch {
+	case options.Tracker != "":
+		var err error
+		settings.Tracker, err = signal.ParseTracker(options.Tracker)
+		return settings, &invitation{trackers: []string{settings.Tracker}}, err
+	case options.RelayOnly:
+		return nil, nil, errors.New("a relay-only match needs a tracker: nobody could reach it otherwise")
+	case door == "":
+		return nil, nil, errors.New("a browser needs a tracker to host a match: nobody could reach it otherwise")
 	}
-	var err error
-	settings.Tracker, err = signal.ParseTracker(options.Tracker)
-	return settings, &invitation{trackers: []string{settings.Tracker}}, err
+	return settings, &invitation{}, nil
 }
 
 func (d *driver) release() {
@@ -188,19 +230,27 @@ func (d *driver) Wake() {
 	}
 }
 
-// Invite prefers this peer's own door, and then that of a member who is still there.
+// change runs under the handle's lock, and has the driver act on it.
+func (d *driver) change(do func()) {
+	d.handle.Lock()
+	do()
+	d.handle.Unlock()
+	d.Wake()
+}
+
+// Invite prefers a tracker that serves the page, since that works from anywhere. Then comes this
+// peer's own door, and then that of a member who is still there.
 func (d *driver) Invite() string {
 	d.handle.Lock()
 	defer d.handle.Unlock()
-	roster, door := &d.handle.Peer.Replica().Ledger().Roster, d.door.link()
-	for m := range roster.Present {
-		s := d.handle.Peer.Mesh().Session(m.Contact.Player)
-		if parsed, err := signal.ParseTracker(m.Door); door == "" && err == nil && s != nil && s.Up() {
-			door = parsed
-		}
+	door, tracker, page := d.door.link(), d.settings().Tracker, false
+	if s := d.workingTracker(); s != nil {
+		tracker, page = s.url, s.offers != nil && s.offers.page
 	}
-	if door == "" && roster.Settings.Tracker == "" {
-		return string(d.handle.Peer.Code())
+	if page || d.relayOnly {
+		door = ""
+	} else if doors := d.liveDoors(); door == "" && len(doors) > 0 {
+		door = doors[0]
 	}
-	return link(door, d.handle.Peer.Code(), roster.Settings.Tracker)
+	return link(door, d.handle.Peer.Code(), tracker)
 }

@@ -4,92 +4,132 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport/signal"
 )
 
 // invitation is a match and the places where it may be found. As a link it is
-// http://door/CODE?tracker=URL, where the door may itself be a tracker.
+// http://door/CODE?tracker=URL, where the door may itself be a tracker. A page on static hosting,
+// which cannot be at every code, has http://site/page?code=CODE&tracker=URL.
 type invitation struct {
 	code     msgs.Code // empty if the invite names only a door
+	door     string
 	trackers []string
+}
+
+// places leaves out the door if this peer is to hide its address from the door's owner.
+func (i *invitation) places(hidden bool) []string {
+	if i.door == "" || slices.Contains(i.trackers, i.door) || hidden && len(i.trackers) > 0 {
+		return i.trackers
+	}
+	return append([]string{i.door}, i.trackers...)
 }
 
 func link(door string, code msgs.Code, tracker string) string {
 	switch {
-	case tracker == "":
-		return door + "/" + string(code)
-	case door == "":
-		return tracker + "/" + string(code)
+	case door == "" && tracker == "":
+		return string(code)
+	case door == "" || tracker == "":
+		return door + tracker + "/" + string(code)
 	}
 	return door + "/" + string(code) + "?tracker=" + tracker
 }
 
+// wrapping is what surrounds an invite that was copied from a message.
+const wrapping = " \t\r\n\u00a0\ufeff\"'`“”‘’«»<>().,;!?。"
+
 // parseInvite reads an invite as people paste it: perhaps in quotes or brackets, or
-// with the full stop of the sentence that it ended.
-func parseInvite(text, tracker string) (*invitation, error) {
-	text = strings.Trim(text, " \t\r\n\"'<>().,;")
-	if text == "" {
-		return nil, errors.New("no invite: give a link, a code or host:port")
-	}
-	target, trackers := &invitation{}, []string{tracker}
-	if !strings.ContainsAny(text, ":/") {
-		code, err := msgs.ParseCode(text)
-		if err != nil {
-			return nil, msgs.ErrUnknownCode.Because(err.Error())
-		}
-		if tracker == "" {
-			return nil, fmt.Errorf("the code %s alone does not say where the match is: give a tracker, or the whole link", code)
-		}
+// with the full stop of the sentence that it ended. An empty one names nothing but the tracker.
+func parseInvite(text, tracker string) (target *invitation, err error) {
+	text, target = strings.Trim(text, wrapping), &invitation{}
+	switch code, notCode := msgs.ParseCode(strings.TrimRight(text, "/")); {
+	case text == "":
+	case notCode == nil:
 		target.code = code
-	} else {
-		if !strings.Contains(text, "://") {
-			text = "http://" + text
-		}
-		u, err := url.Parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("the invite is not a link: %w", err)
-		}
-		if folder, last := path.Split(strings.TrimRight(u.Path, "/")); last != "" {
-			if target.code, err = msgs.ParseCode(last); err != nil {
-				return nil, msgs.ErrUnknownCode.Because(err.Error())
-			}
-			u.Path = folder
-		}
-		trackers = []string{u.String(), u.Query().Get("tracker"), tracker}
-	}
-	for _, text := range slices.DeleteFunc(trackers, func(text string) bool { return text == "" }) {
-		parsed, err := signal.ParseTracker(text)
-		if err != nil {
+	case !strings.ContainsAny(text, ":/"):
+		return nil, msgs.ErrUnknownCode.Because(notCode.Error())
+	default:
+		if target, err = parseLink(text); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(target.trackers, parsed) {
-			target.trackers = append(target.trackers, parsed)
-		}
+	}
+	if err := target.addTracker(tracker); err != nil {
+		return nil, err
 	}
 	return target, nil
 }
 
-// resolveInvite asks a door for its match's code, if the invite has none.
-func resolveInvite(ctx context.Context, text, tracker string) (*invitation, error) {
-	target, err := parseInvite(text, tracker)
+func parseLink(text string) (*invitation, error) {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("the invite is not a link: %w", err)
+	}
+	target, query := &invitation{}, u.Query()
+	var code string
+	if code = query.Get("code"); code == "" {
+		u.Path, code = path.Split(strings.TrimRight(u.Path, "/"))
+	} else {
+		u.Path, _ = path.Split(u.Path)
+	}
+	if code != "" {
+		if target.code, err = msgs.ParseCode(strings.Trim(code, wrapping+"/")); err != nil {
+			return nil, msgs.ErrUnknownCode.Because(err.Error())
+		}
+	}
+	if !query.Has("code") || query.Get("tracker") == "" {
+		if target.door, err = signal.ParseTracker((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()); err != nil {
+			return nil, err
+		}
+	}
+	return target, target.addTracker(query.Get("tracker"))
+}
+
+func (i *invitation) addTracker(text string) error {
+	if text == "" {
+		return nil
+	}
+	tracker, err := signal.ParseTracker(text)
+	if err == nil && !slices.Contains(i.trackers, tracker) {
+		i.trackers = append(i.trackers, tracker)
+	}
+	return err
+}
+
+// resolveInvite finds the code of the only match there is, if the invite has none.
+func resolveInvite(ctx context.Context, game *engine.Game, text string, options *Options) (*invitation, error) {
+	target, err := parseInvite(text, options.Tracker)
 	if err != nil || target.code != "" {
 		return target, err
 	}
-	door := target.trackers[0]
-	listings, err := List(ctx, door)
+	// At a door another game's match is not passed over, so that the join can say what is wrong.
+	place, where, filter := "", "on the LAN", Filter{}
+	if target.door == "" {
+		filter.Game = (*rules.Opaque)(game).Unwrap().Name
+	}
+	if places := target.places(options.RelayOnly); len(places) > 0 {
+		place, where = places[0], "at "+places[0]
+	} else if host, _, _ := net.SplitHostPort(options.Listen); signal.IsLoopback(host) || options.RelayOnly {
+		return nil, errors.New("no invite: give a link, a code or host:port, since a peer on loopback or a relay-only one does not search the LAN")
+	}
+	listings, err := List(ctx, place, filter)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(listings) == 0:
-		return nil, &msgs.Refusal{Code: msgs.ErrUnknownCode.Code, Message: "there is no match at " + door}
+		return nil, &msgs.Refusal{Code: msgs.ErrUnknownCode.Code, Message: "there is no match " + where + ", or it is unlisted and needs its code"}
 	case len(listings) > 1:
-		return nil, fmt.Errorf("there are %d matches at %s: give the code of one", len(listings), door)
+		return nil, fmt.Errorf("there are %d matches %s: list them, and give the code of one", len(listings), where)
 	}
 	target.code, err = msgs.ParseCode(string(listings[0].Code))
 	return target, err

@@ -1,15 +1,18 @@
 // Package online hosts, joins and lists matches over real networks.
 //
 // A native peer opens a door: a small HTTP server with a tracker for its own match and,
-// if the game has one, its page. Any member's door leads in, so a match on a LAN needs
-// no server and outlives the peer that started it. Across the internet, peers meet at a
-// shared tracker. There is no default tracker, STUN or TURN server.
+// if the game has one, its page. Doors are found by mDNS and any member's leads in, so a match
+// on a LAN needs no server and outlives the peer that started it. Across the internet, peers
+// meet at a shared tracker, which gives them STUN and TURN servers, or at a door whose port is
+// forwarded. There is no default tracker, STUN or TURN server.
 //
 // The API is the same in a browser, with these differences:
-//   - There is no door, so Listen, Inherit and Page are ignored and hosting needs a Tracker.
+//   - There is no door, so Listen, Inherit, Page, Public and UPnP are ignored, hosting needs a
+//     Tracker, and the LAN is not searched.
 //   - Lag and Loss are ignored.
 //   - The peer is away while its tab is hidden, and says goodbye when the tab closes.
-//   - An event handler must not block. Call [Connect] there, or the others from a goroutine.
+//   - An event handler must not block. Call [Create] or [Connect] there, or the others from
+//     a goroutine.
 package online
 
 import (
@@ -36,9 +39,12 @@ type Options struct {
 	// Tracker is a shared tracker, as http://host:port. A match remembers its founder's,
 	// and stays listed there whoever hosts.
 	Tracker string
-	// ICEServers help peers behind routers reach each other. They are URLs such as
-	// stun:host:3478 and turn:user:password@host:3478.
+	// ICEServers help peers behind routers reach each other, beside those that a tracker
+	// offers. They are URLs such as stun:host:3478 and turn:user:password@host:3478.
 	ICEServers []string
+	// RelayOnly hides this player's addresses from the others, by sending everything through
+	// TURN. A founder's choice holds for everyone in the match.
+	RelayOnly bool
 
 	// Listen is the door's address; port 0 picks one. The default is every interface, on
 	// DefaultPort or the next free one. WebRTC uses the same IP address, so a loopback
@@ -49,8 +55,13 @@ type Options struct {
 	Inherit string
 	// Page is served at the door, at every path that is not the tracker's.
 	Page http.Handler
+	// Public is the IPv4 address or host name of a router that forwards the door's port, both
+	// TCP and UDP, to this machine. The invite then works across the internet with no tracker.
+	Public string
+	// UPnP asks the router for that address and that forwarding, which takes two seconds.
+	UPnP bool
 
-	// Match holds the founder's choices. Only [Host] reads it.
+	// Match holds the founder's choices. Only [Host] and [Create] read it.
 	Match Settings
 
 	// Lag and Loss delay and drop outgoing packets, for trying a game on a bad network.
@@ -70,6 +81,8 @@ type Settings struct {
 	MaxPlayers int
 	// Rate is the stream updates a second: 1 to 100, and 30 by default.
 	Rate int
+	// Unlisted keeps the match out of every list, so that joining takes its code.
+	Unlisted bool
 }
 
 // DefaultPort is the first port at which a door tries to open.
@@ -78,25 +91,37 @@ const DefaultPort = 7470
 // Host starts a match with this peer as its founder, and returns once others can join.
 // The context bounds only the call; the match lasts until it is closed.
 func Host(ctx context.Context, game *engine.Game, options Options) (*engine.Match, error) {
-	d, err := start(game, nil, options)
+	d, err := start(ctx, game, nil, options)
 	if err != nil {
 		return nil, err
 	}
 	return d.await(ctx)
 }
 
-// Join joins a match, and returns once this player has a seat. The context bounds only
-// the call.
-//
-// The invite is a link from [engine.Match.Invite], a code (which needs Options.Tracker),
-// or the host:port of a member's door. Errors match those of package engine, such as
-// [engine.ErrFull], under [errors.Is].
-func Join(ctx context.Context, game *engine.Game, invite string, options Options) (*engine.Match, error) {
-	target, err := resolveInvite(ctx, invite, options.Tracker)
+// Create is [Host] without the wait, unless Public or UPnP has it look up an address. The
+// match's first event is [engine.Ready]. If the tracker then cannot be reached, [engine.Closed]
+// follows with the reason.
+func Create(game *engine.Game, options Options) (*engine.Match, error) {
+	d, err := start(context.Background(), game, nil, options)
 	if err != nil {
 		return nil, err
 	}
-	d, err := start(game, target, options)
+	return d.match, nil
+}
+
+// Join joins a match, and returns once this player has a seat. The context bounds only
+// the call.
+//
+// The invite is a link from [engine.Match.Invite], a code, or the host:port of a member's
+// door. The match is sought where the invite says, at Options.Tracker and on the LAN, all at
+// once. An empty invite means the game's only match on the tracker or, with none, on the LAN.
+// Errors match those of package engine, such as [engine.ErrFull], under [errors.Is].
+func Join(ctx context.Context, game *engine.Game, invite string, options Options) (*engine.Match, error) {
+	target, err := resolveInvite(ctx, game, invite, &options)
+	if err != nil {
+		return nil, err
+	}
+	d, err := start(ctx, game, target, options)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +138,7 @@ func Connect(game *engine.Game, invite string, options Options) (*engine.Match, 
 	if target.code == "" {
 		return nil, msgs.ErrUnknownCode.Because("the invite holds none")
 	}
-	d, err := start(game, target, options)
+	d, err := start(context.Background(), game, target, options)
 	if err != nil {
 		return nil, err
 	}
@@ -123,13 +148,18 @@ func Connect(game *engine.Game, invite string, options Options) (*engine.Match, 
 // Listing is what a tracker says of a match.
 type Listing = signal.Listing
 
-// List returns the matches on a tracker, or the one behind a door.
-func List(ctx context.Context, tracker string) ([]Listing, error) {
+// Filter picks listings by game, version, mode and free seats. Its zero value picks them all.
+type Filter = signal.Filter
+
+// List returns the matches on a tracker, or the one behind a door, in order of code. With no
+// tracker it searches the LAN, which takes about a second.
+func List(ctx context.Context, tracker string, filter Filter) ([]Listing, error) {
+	if tracker == "" {
+		return listLAN(ctx, filter)
+	}
 	tracker, err := signal.ParseTracker(tracker)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, dialTime)
-	defer cancel()
-	return signal.List(ctx, tracker)
+	return signal.List(ctx, tracker, filter)
 }

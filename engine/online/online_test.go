@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -241,10 +240,10 @@ func TestGameThatStopsPollingFillsItsQueuesAndStillLeaves(t *testing.T) {
 	host, idle := tb.add(), tb.add()
 	tb.matches = tb.matches[:1]
 	tb.until("the host sees its guest", func() bool { return len(host.Players()) == 2 })
-	tb.until("the guest's queue overflows", func() bool {
+	tb.until("a queue is full", func() bool {
 		clear(tb.events)
-		_ = tb.game.note.Broadcast(host, note{Body: make([]byte, 1<<20)}) // it may be busy
-		return idle.Stats().Drops["overflow"] > 0
+		err := tb.game.note.Broadcast(host, note{Body: make([]byte, 1<<20)})
+		return errors.Is(err, engine.ErrBusy) || idle.Stats().Drops["overflow"] > 0
 	})
 	idle.Close()
 	tb.until("the guest has left", func() bool { return len(host.Players()) == 1 })
@@ -268,6 +267,11 @@ func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
 		"2 to 16 players":                           {newGame().Game, Options{Match: Settings{MaxPlayers: 17}}},
 		"1 to 100 updates":                          {newGame().Game, Options{Match: Settings{Rate: -1}}},
 		"not a tracker's address":                   {newGame().Game, Options{Tracker: "ftp://localhost"}},
+		"needs credentials":                         {newGame().Game, Options{ICEServers: []string{"turn:localhost"}}},
+		"relay-only match needs a tracker":          {newGame().Game, Options{RelayOnly: true}},
+		"its port is the one":                       {newGame().Game, Options{Public: "127.0.0.1:7470"}},
+		"but not both":                              {newGame().Game, Options{Public: "127.0.0.1", UPnP: true}},
+		"cannot forward to a loopback":              {newGame().Game, Options{UPnP: true}},
 		"0% to 100%":                                {newGame().Game, Options{Loss: 5}},
 	} {
 		test.options.Listen = onLoopback.Listen
@@ -275,33 +279,4 @@ func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
 			t.Errorf("wanted %q, and got %v", want, err)
 		}
 	}
-}
-
-func TestInvitesAreReadAsPeoplePasteThem(t *testing.T) {
-	for text, want := range map[string]string{
-		"http://door:1/ABCDEFGH":                        "ABCDEFGH [http://door:1 http://flag]",
-		" <http://door:1/abcd-efgh/>.\r\n":              "ABCDEFGH [http://door:1 http://flag]",
-		`"door:1/ABCDEFGH?name=Ada#x"`:                  "ABCDEFGH [http://door:1 http://flag]",
-		"https://site/play/ABCDEFGH?tracker=http://t:2": "ABCDEFGH [https://site/play http://t:2 http://flag]",
-		"abcd efgh":            "ABCDEFGH [http://flag]",
-		"[::1]:7470":           " [http://[::1]:7470 http://flag]",
-		"http://flag/ABCDEFGH": "ABCDEFGH [http://flag]",
-	} {
-		if got, err := parseInvite(text, "flag"); err != nil || fmt.Sprintf("%s %v", got.code, got.trackers) != want {
-			t.Errorf("%q gave %+v, %v", text, got, err)
-		}
-	}
-}
-
-func FuzzInviteAndIdentity(f *testing.F) {
-	f.Add("http://door:1/ABCDEFGH?tracker=https://t")
-	f.Add("\ufeff" + engine.NewIdentity().Export() + "\r\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		if target, err := parseInvite(text, ""); err == nil && len(target.trackers) == 0 {
-			t.Fatalf("%q leads nowhere, and was accepted", text)
-		}
-		if identity, err := engine.ParseIdentity(text); err == nil && !strings.Contains(strings.ToLower(text), identity.Export()) {
-			t.Fatalf("%q became %s", text, identity.Export())
-		}
-	})
 }

@@ -12,11 +12,9 @@ import (
 )
 
 const (
-	// dialTime is how long a tracker may take to answer.
-	dialTime = 4 * time.Second
 	// A connection that returns no echo for deadAfter is dialled again.
 	echoEvery = 3 * time.Second
-	deadAfter = echoEvery + dialTime
+	deadAfter = echoEvery + signal.AnswerTime
 	// A lost tracker is tried again soon, and then every few seconds.
 	redialSoonest = 200 * time.Millisecond
 	redialLatest  = 3 * time.Second
@@ -25,24 +23,38 @@ const (
 	maxOutbox = 512
 )
 
-// trackerSession keeps one tracker connected for as long as the peer runs.
+// sessionKind says how a peer came to know of a tracker.
+type sessionKind uint8
+
+const (
+	namedTracker sessionKind = iota // by the invite, the options or the match
+	foundDoor                       // on the LAN
+	ownDoor
+)
+
+// trackerSession keeps one tracker connected until it is stopped.
 type trackerSession struct {
 	driver *driver
 	url    string
-	own    bool // it is this peer's door
+	stop   context.CancelFunc
 
 	// The handle's lock guards these.
+	kind sessionKind
 	connection
-	listed bool  // the tracker has answered a heartbeat
-	err    error // why the last connection ended
+	offers *offers // from the last welcome, even if its connection has ended
+	listed bool    // the tracker has answered a heartbeat
+	err    error   // why the last connection ended, until there is another
 }
 
 // connection is what starts again each time a tracker is dialled.
 type connection struct {
 	outbox      chan signal.Packet // nil while there is none
-	member      bool               // membership has been proved
+	challenge   signal.Challenge
+	member      bool // membership has been proved
 	askAt       time.Duration
 	heartbeatAt time.Duration // identifies the last heartbeat sent
+	claimAt     time.Duration // when to send it again, if it was refused
+	pledged     msgs.Epoch
 }
 
 func (s *trackerSession) send(packet signal.Packet) bool {
@@ -54,25 +66,19 @@ func (s *trackerSession) send(packet signal.Packet) bool {
 	}
 }
 
-// change runs under the handle's lock, and has the driver act on it.
-func (s *trackerSession) change(do func()) {
-	s.driver.handle.Lock()
-	do()
-	s.driver.handle.Unlock()
-	s.driver.Wake()
-}
-
-func (s *trackerSession) run() {
-	ctx := s.driver.ctx
+func (s *trackerSession) run(ctx context.Context) {
 	for wait := redialSoonest; ; wait = min(2*wait, redialLatest) {
 		began := time.Now()
 		err := s.converse(ctx)
 		if _, refused := errors.AsType[*msgs.Refusal](err); !refused {
 			err = msgs.ErrUnreachable.Because(s.url + ": " + err.Error())
 		}
-		s.change(func() { s.connection, s.err = connection{}, err })
+		s.driver.change(func() {
+			s.connection, s.err = connection{}, err
+			s.driver.chooseServers()
+		})
 		s.driver.log.Debug("no tracker", "error", err)
-		if time.Since(began) > redialLatest+dialTime {
+		if time.Since(began) > redialLatest+signal.AnswerTime {
 			wait = redialSoonest
 		}
 		select {
@@ -85,19 +91,17 @@ func (s *trackerSession) run() {
 
 // converse serves one connection, and returns why it ended.
 func (s *trackerSession) converse(ctx context.Context) error {
-	dialling, cancel := context.WithTimeout(ctx, dialTime)
-	conn, err := signal.Dial(dialling, s.url)
-	cancel()
+	conn, err := signal.Dial(ctx, s.url)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	outbox := make(chan signal.Packet, maxOutbox)
-	s.change(func() { s.connection, s.err = connection{outbox: outbox}, nil })
+	s.driver.change(func() { s.connection, s.err = connection{outbox: outbox, challenge: conn.Challenge}, nil })
 
 	var sender sync.WaitGroup
 	defer sender.Wait()
-	ctx, cancel = context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	sender.Go(func() {
 		echo := time.NewTicker(echoEvery)
@@ -122,6 +126,6 @@ func (s *trackerSession) converse(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.change(func() { s.driver.receive(s, packet) })
+		s.driver.change(func() { s.driver.receive(s, packet) })
 	}
 }

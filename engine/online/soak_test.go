@@ -31,7 +31,7 @@ func TestSoak(t *testing.T) {
 		if len(peers) > 0 {
 			target, _ = parseInvite(peers[rand.N(len(peers))].Invite(), "")
 		}
-		d, err := start(game.Game, target, Options{Listen: onLoopback.Listen, Identity: identity})
+		d, err := start(context.Background(), game.Game, target, Options{Listen: onLoopback.Listen, Identity: identity})
 		if err == nil {
 			_, err = d.await(context.Background())
 		}

@@ -1,11 +1,11 @@
 package online
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
@@ -16,29 +16,36 @@ import (
 // match's own. Every method in this file needs the handle's lock held.
 type trackers struct {
 	invited  []string
-	founder  bool
 	sessions []*trackerSession
+	standby  standby
+	seated   bool // what a peer does once, when it has a seat, is done
 
-	isReady     bool
 	heartbeat   signal.Heartbeat // the last one made
 	heartbeatAt time.Duration
+	players     []msgs.PlayerID // its roster
+	label       core.Label
 	revision    uint64 // the replica's, when it was made
 }
 
-// askAgainEvery is how often a newcomer asks who the members are, in case those that
-// it was told of have gone.
-const askAgainEvery = 2 * time.Second
+const (
+	// askAgainEvery is how often a newcomer asks who the members are, in case those that
+	// it was told of have gone.
+	askAgainEvery = 2 * time.Second
+	// claimAgainAfter is how soon a new host repeats a claim that overtook the others' pledges.
+	claimAgainAfter = 250 * time.Millisecond
+)
 
 // tendTrackers runs after every step.
 func (d *driver) tendTrackers() {
 	peer := d.handle.Peer
 	for _, tracker := range d.invited {
-		d.connect(tracker, false)
+		d.connect(tracker, namedTracker)
 	}
+	d.invited = nil
 	if peer.Ready() {
-		d.connect(d.door.localLink(), true)
-		d.connect(peer.Replica().Ledger().Roster.Settings.Tracker, false)
+		d.takeSeat()
 		d.refreshHeartbeat()
+		d.tendStandby()
 	}
 	for _, s := range d.sessions {
 		d.tend(s)
@@ -48,94 +55,114 @@ func (d *driver) tendTrackers() {
 	}
 }
 
-func (d *driver) connect(tracker string, own bool) {
-	if tracker == "" || slices.ContainsFunc(d.sessions, func(s *trackerSession) bool { return s.url == tracker }) {
+func (d *driver) settings() *msgs.Settings { return &d.handle.Peer.Replica().Ledger().Roster.Settings }
+
+func (d *driver) takeSeat() {
+	if d.seated {
 		return
 	}
-	s := &trackerSession{driver: d, url: tracker, own: own}
-	d.sessions = append(d.sessions, s)
-	d.workers.Go(s.run)
+	if d.seated = true; d.settings().RelayOnly {
+		d.hideAddresses()
+	}
+	d.connect(d.door.localLink(), ownDoor)
+	d.connect(d.settings().Tracker, namedTracker)
+	if code := d.handle.Peer.Code(); d.usesLAN() {
+		d.workers.Go(func() { d.advertise(code) })
+	}
 }
 
-// refreshHeartbeat makes a new heartbeat due when the listing has changed, or the lease
-// needs renewing.
+func (d *driver) usesLAN() bool { return !d.relayOnly && onLAN(d.door.address()) }
+
+func (d *driver) session(tracker string) *trackerSession {
+	for _, s := range d.sessions {
+		if s.url == tracker {
+			return s
+		}
+	}
+	return nil
+}
+
+// connect returns the session with a tracker, and starts one if there is none.
+func (d *driver) connect(tracker string, kind sessionKind) *trackerSession {
+	s := d.session(tracker)
+	if s == nil && tracker != "" {
+		s = &trackerSession{driver: d, url: tracker, kind: kind}
+		var ctx context.Context
+		ctx, s.stop = context.WithCancel(d.ctx)
+		d.sessions = append(d.sessions, s)
+		d.workers.Go(func() { s.run(ctx) })
+	} else if s != nil && kind == ownDoor {
+		s.kind = ownDoor // an old invite named the address at which this peer now listens
+	}
+	return s
+}
+
+// refreshHeartbeat makes a new heartbeat due when the listing or the roster has changed, or
+// the lease needs renewing.
 func (d *driver) refreshHeartbeat() {
-	peer := d.handle.Peer
-	renew := d.Now() >= d.heartbeatAt+host.HeartbeatEvery
-	if !renew && d.revision == peer.Replica().Revision() && peer.Label().Level == d.heartbeat.Listing.Level {
+	peer, last := d.handle.Peer, &d.heartbeat
+	renew, label := d.Now() >= d.heartbeatAt+host.HeartbeatEvery, peer.Label()
+	if !renew && d.revision == peer.Replica().Revision() && label == d.label {
 		return
 	}
-	d.revision = peer.Replica().Revision()
-	ledger := peer.Replica().Ledger()
-	leader := ledger.Roster.Find(ledger.Epoch.Host)
+	d.revision, d.label = peer.Replica().Revision(), label
+	ledger, settings := peer.Replica().Ledger(), d.settings()
+	leader, players := ledger.Roster.Find(ledger.Epoch.Host), ledger.Roster.Players()
 	if leader == nil {
 		return
 	}
 	listing := signal.Listing{
-		Code: peer.Code(), Name: ledger.Roster.Settings.Name, Game: peer.Game().Name, Version: peer.Game().Version,
-		Level: peer.Label().Level, Host: leader.Name, Players: ledger.Roster.Size(), MaxPlayers: ledger.Roster.Settings.MaxPlayers,
+		Code: peer.Code(), Name: settings.Name, Game: peer.Game().Name, Version: peer.Game().Version, Level: label.Level, Mode: label.Mode,
+		Host: leader.Name, Players: len(players), MaxPlayers: settings.MaxPlayers, Password: d.options.Password != "",
 	}
-	if renew || listing != d.heartbeat.Listing || ledger.Epoch.Counter != d.heartbeat.Epoch {
-		d.heartbeatAt, d.heartbeat = d.Now(), signal.Heartbeat{
-			Listing: listing, Epoch: ledger.Epoch.Counter,
-			HostKey: slices.Clone(ledger.Epoch.Host[:]), Address: transport.Address(leader.Contact.Address),
-		}
+	listing.Clean()
+	if !renew && listing == last.Listing && ledger.Epoch.Counter == last.Epoch.Counter && slices.Equal(players, d.players) {
+		return
+	}
+	d.heartbeatAt, d.players, d.heartbeat = d.Now(), players, signal.Heartbeat{
+		Listing: listing, Unlisted: settings.Unlisted, Epoch: signal.EpochOf(ledger.Epoch), Address: transport.Address(leader.Contact.Address),
+	}
+	for i := range players {
+		d.heartbeat.Roster = append(d.heartbeat.Roster, players[i][:])
 	}
 }
 
 // tend sends a tracker what it is owed. Only the host speaks for the match, except that
-// each peer keeps its own door's listing true.
+// each peer keeps its own door's listing true. The others say whom they follow.
 func (d *driver) tend(s *trackerSession) {
 	peer := d.handle.Peer
-	if s.outbox == nil {
-		return
-	}
-	enter := signal.Enter{Code: peer.Code(), Token: d.token}
-	switch {
+	switch keys := d.keys; {
+	case s.outbox == nil:
 	case peer.Ready() && !s.member:
-		enter.Sign(peer.MatchKey())
-		s.member = s.send(signal.Packet{Enter: &enter})
+		keys.Match = peer.MatchKey()
+		enter := s.challenge.Answer(peer.Code(), keys)
+		enter.RelayOnly = d.settings().RelayOnly
+		s.member = s.send(signal.Packet{Enter: enter})
 	case !peer.Ready() && d.Now() >= s.askAt:
 		s.askAt = d.Now() + askAgainEvery
-		s.send(signal.Packet{Enter: &enter})
+		s.send(signal.Packet{Enter: s.challenge.Answer(peer.Code(), keys)})
 	}
-	if s.member && s.heartbeatAt != d.heartbeatAt && (s.own || peer.Replica().Hosts()) {
-		s.heartbeatAt = d.heartbeatAt
-		s.send(signal.Packet{Heartbeat: new(d.heartbeat)})
-	}
-}
-
-// judgeStart lets Host or Join return, or fails it. A newcomer needs one of its trackers
-// to know the match; a founder needs the one that it named. Later, none matters.
-func (d *driver) judgeStart() {
-	peer := d.handle.Peer
-	var failure error
-	failed, entered := 0, 0
-	for _, s := range d.sessions {
-		switch {
-		case s.listed:
-			entered++
-		case s.err != nil:
-			if failed++; failure == nil || errors.Is(s.err, msgs.ErrUnknownCode) {
-				failure = s.err
-			}
-		case !s.own && !d.founder:
-			entered++
+	switch epoch := peer.Replica().Epoch(); {
+	case !s.member:
+	case s.kind == ownDoor || peer.Replica().Hosts():
+		if s.heartbeatAt != d.heartbeatAt || s.claimAt != 0 && d.Now() >= s.claimAt {
+			s.heartbeatAt, s.claimAt = d.heartbeatAt, 0
+			s.send(signal.Packet{Heartbeat: new(d.heartbeat)})
 		}
-	}
-	switch {
-	case d.founder && failed > 0, failed == len(d.sessions) && peer.MatchKey() == nil:
-		peer.Fail(cmp.Or(failure, error(msgs.ErrUnreachable)))
-		d.Wake()
-	case peer.Ready() && entered+failed == len(d.sessions):
-		d.isReady = true
-		close(d.ready)
+	case epoch != s.pledged && epoch.Host != peer.Contact().Player:
+		s.pledged = epoch
+		s.send(signal.Packet{Pledge: new(signal.EpochOf(epoch))})
 	}
 }
 
 func (d *driver) signalThroughTrackers(to transport.Address, data []byte) {
+	if len(data) > signal.MaxSignal || len(to) > signal.MaxAddress {
+		return // a tracker would cut this peer off
+	}
 	for _, s := range d.sessions {
-		s.send(signal.Packet{Signal: &signal.Signal{Peer: to, Data: data}})
+		if s.member || s.askAt != 0 {
+			s.send(signal.Packet{Signal: &signal.Signal{Peer: to, Data: data}})
+		}
 	}
 }
 
@@ -144,15 +171,31 @@ func (d *driver) receive(s *trackerSession, packet signal.Packet) {
 	switch {
 	case packet.Signal != nil:
 		d.network.Signal(packet.Signal.Peer, packet.Signal.Data)
+	case packet.Welcome != nil:
+		s.offers = readWelcome(packet.Welcome, s.kind)
+		d.chooseServers()
 	case packet.Entered != nil && !peer.Ready():
+		if d.introduced = true; packet.Entered.RelayOnly {
+			d.hideAddresses()
+		}
 		for _, member := range packet.Entered.Members {
 			peer.Introduce(member)
 		}
 	case packet.Lease != nil:
 		s.listed = true
-		// Another host holds the lease: if it is a fork's, meeting it starts the heal.
-		if !packet.Lease.Granted && peer.Replica().Hosts() && peer.AwaitsRivals() {
-			peer.Introduce(packet.Lease.Holder)
+		if !packet.Lease.Granted && packet.Lease.Holder != "" && peer.Replica().Hosts() {
+			d.loseClaim(s, packet.Lease)
 		}
+	}
+}
+
+func (d *driver) loseClaim(s *trackerSession, lease *signal.Lease) {
+	peer := d.handle.Peer
+	if lease.Epoch < d.heartbeat.Epoch.Counter {
+		s.claimAt = d.Now() + claimAgainAfter
+	}
+	// If the holder is a fork's host, meeting it starts the heal.
+	if peer.AwaitsRivals() {
+		peer.Introduce(lease.Holder)
 	}
 }

@@ -18,7 +18,7 @@ type listCommand struct {
 }
 
 func (c *listCommand) Run(ctx context.Context) error {
-	listings, err := online.List(ctx, c.Tracker)
+	listings, err := online.List(ctx, c.Tracker, online.Filter{})
 	switch {
 	case err != nil:
 		return err

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+const indexFile = "index.html"
+
+// site serves a game's files, and its page at every match's code. It lists no folder and serves
+// no dot file.
+type site struct{ files fs.FS }
+
+func newSite(folder string) (*site, error) {
+	s := &site{os.DirFS(folder)}
+	if !s.has(indexFile) {
+		return nil, fmt.Errorf("--web: there is no %s in %s", indexFile, folder)
+	}
+	return s, nil
+}
+
+func (s *site) has(name string) bool {
+	info, err := fs.Stat(s.files, name)
+	return err == nil && info.Mode().IsRegular() && !strings.Contains("/"+name, "/.")
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-cache") // players with different builds cannot play together
+	name, inFolder := strings.CutSuffix(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	code, notCode := msgs.ParseCode(strings.TrimRight(name, ".,)"))
+	switch index := path.Join(name, indexFile); {
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		http.Error(w, "only GET and HEAD are served", http.StatusMethodNotAllowed)
+	case s.has(name) && !inFolder:
+		http.ServeFileFS(w, r, s.files, name)
+	case s.has(index) && (inFolder || name == ""):
+		http.ServeFileFS(w, r, s.files, index)
+	case notCode == nil && inFolder:
+		// The page finds its files beside it. The target is relative, as a proxy may have cut a prefix.
+		w.Header().Set("Location", strings.TrimSuffix("../"+string(code)+"?"+r.URL.RawQuery, "?"))
+		w.WriteHeader(http.StatusFound)
+	case notCode == nil:
+		http.ServeFileFS(w, r, s.files, indexFile)
+	default:
+		http.NotFound(w, r)
+	}
+}
