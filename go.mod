@@ -10,6 +10,7 @@ require (
 	github.com/gofrs/flock v0.13.2
 	github.com/huin/goupnp v1.3.1
 	github.com/nats-io/nats.go v1.56.0
+	github.com/piglig/go-qr v1.1.0
 	github.com/pion/ice/v2 v2.3.38
 	github.com/pion/ice/v4 v4.4.9
 	github.com/pion/interceptor v0.1.51

@@ -60,6 +60,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{"unknown code", []string{"join", "ABCD-EFGH", "--tracker", tracker}, "unknown_code", "ABCDEFGH"},
 		{"not a code", []string{"join", "hello", "--tracker", tracker}, "unknown_code", `"hello" is not a match code`},
 		{"code alone", []string{"join", "ABCDEFGH"}, "failed", "give a tracker"},
+		{"no invite", []string{"join"}, "failed", "does not search the LAN"},
+		{"relay-only with no relay", []string{"host", "--relay-only", "--tracker", tracker}, "no_route", "--turn-ip"},
 		{"no tracker to join by", []string{"join", "ABCDEFGH", "--tracker", nobody}, "unreachable", "connection refused"},
 		{"no tracker to host on", []string{"host", "--tracker", nobody}, "unreachable", nobody},
 		{"silent tracker", []string{"host", "--tracker", "http://" + silent.Addr().String()}, "unreachable", "did not answer"},
@@ -87,7 +89,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestWrongUsageExitsWithTwo(t *testing.T) {
-	for _, args := range []string{"", "dance", "host --rate 0", "host --rate 101", "host --bots 16", "host --loss 101", "host --lag=-1s", "list"} {
+	for _, args := range []string{"", "dance", "host --rate 0", "host --rate 101", "host --bots 16", "host --loss 101", "host --lag=-1s", "list --free=-1",
+		"host --public a --upnp", "host --relay-only --public a", "doctor --stun example"} {
 		if p := run(t, peerfray(t), strings.Fields(args)...); p.exitCode() != 2 {
 			t.Errorf("%q gave: %s", args, p.text())
 		}

@@ -9,28 +9,38 @@ import (
 
 // bridge is a LAN of machines, each in a namespace of its own.
 type bridge struct {
-	t       *testing.T
-	tracker string
+	t     *testing.T
+	flags []string // for every peer
 }
 
-func newBridge(t *testing.T) *bridge {
-	if err := syscall.Mount("tmpfs", "/run", "tmpfs", 0, ""); err != nil {
-		t.Fatal(err)
-	}
+func newBareBridge(t *testing.T) *bridge {
 	ip(t, "link add br0 address 02:00:00:00:00:01 type bridge", "addr add 10.88.0.254/24 dev br0", "link set br0 up")
-	_, tracker := startTracker(t, "10.88.0.254:0")
-	return &bridge{t, tracker}
+	return &bridge{t: t}
 }
 
-// machine runs a flying peer on a new machine. Isolated machines reach all but each other.
-func (b *bridge) machine(name byte, isolated bool, args ...string) *process {
+// newBridge has a tracker too.
+func newBridge(t *testing.T) *bridge {
+	b := newBareBridge(t)
+	_, tracker := startTracker(t, "10.88.0.254:0")
+	b.flags = []string{"--tracker", tracker}
+	return b
+}
+
+// plug adds a machine. Isolated machines reach all but each other.
+func (b *bridge) plug(name byte, isolated bool) machine {
 	n := string(name)
 	ip(b.t, "netns add "+n, fmt.Sprintf("link add port%s type veth peer name eth0 netns %s", n, n),
 		"link set port"+n+" master br0 up", fmt.Sprintf("-n %s addr add 10.88.0.%d/24 dev eth0", n, name),
 		"-n "+n+" link set eth0 up", "-n "+n+" link set lo up")
 	b.isolate(name, isolated)
-	return run(b.t, "ip", slices.Concat([]string{"netns", "exec", n, peerfray(b.t)}, args,
-		[]string{"--name", n, "--json", "--autopilot", "--tracker", b.tracker})...)
+	m := machine{b.t, n}
+	m.awaitCarrier("eth0")
+	return m
+}
+
+// machine runs a flying peer on a new machine.
+func (b *bridge) machine(name byte, isolated bool, args ...string) *process {
+	return b.plug(name, isolated).peer(slices.Concat(args, b.flags, []string{"--autopilot"})...)
 }
 
 func (b *bridge) isolate(name byte, isolated bool) {

@@ -3,9 +3,13 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/peerfray/peerfray/transport/lan"
 )
 
 const isolatedVariable = "PEERFRAY_E2E_ISOLATED"
@@ -17,6 +21,10 @@ func isolate(t *testing.T, needs ...string) bool {
 	if os.Getenv(isolatedVariable) != "" {
 		ip(t, "link set lo up", "link add lan0 type veth peer name lan1", "addr add 10.77.0.1/24 dev lan0",
 			"link set lan0 up", "link set lan1 up", "route add default dev lan0")
+		eventually(t, "the LAN is up", func() bool { return len(lan.Interfaces()) > 0 })
+		if err := syscall.Mount("tmpfs", "/run", "tmpfs", 0, ""); err != nil {
+			t.Fatal(err)
+		}
 		return true
 	}
 	for _, program := range append(needs, "ip") {
@@ -30,6 +38,8 @@ func isolate(t *testing.T, needs ...string) bool {
 	if trial.SysProcAttr = namespace; trial.Run() != nil {
 		skip(t, "it needs root, to make a network namespace")
 	}
+	peerfray(t) // runs that go side by side must not each build it
+	trackerProgram(t)
 	again := exec.Command(os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.v")
 	again.SysProcAttr = namespace
 	again.Env = append(os.Environ(), isolatedVariable+"=1", programsVariable+"="+programs, "GOPROXY=off", "NO_PROXY=*", "no_proxy=*")
@@ -37,6 +47,7 @@ func isolate(t *testing.T, needs ...string) bool {
 	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Fatalf("in its namespace: %v\n%s", err, output)
 	}
+	t.Logf("in its namespace:\n%s", output)
 	return false
 }
 
@@ -47,4 +58,46 @@ func ip(t *testing.T, commands ...string) {
 			t.Fatalf("ip %s: %v\n%s", command, err, output)
 		}
 	}
+}
+
+// machine is a named namespace inside the test's own.
+type machine struct {
+	t    *testing.T
+	name string
+}
+
+func (m machine) run(program string, args ...string) *process {
+	m.t.Helper()
+	return run(m.t, "ip", slices.Concat([]string{"netns", "exec", m.name, program}, args)...)
+}
+
+// do runs a command to its end, and returns what it printed.
+func (m machine) do(program string, args ...string) string {
+	m.t.Helper()
+	p := m.run(program, args...)
+	if p.exitCode() != 0 {
+		m.t.Fatalf("%s failed", program)
+	}
+	return p.text()
+}
+
+// peer runs peerfray host or join under the machine's name, with events.
+func (m machine) peer(args ...string) *process {
+	m.t.Helper()
+	return m.run(peerfray(m.t), slices.Concat(args, []string{"--name", m.name, "--json"})...)
+}
+
+// awaitCarrier waits for the kernel, which may take a second to report that a link is running.
+func (m machine) awaitCarrier(link string) {
+	m.t.Helper()
+	eventually(m.t, link+" is up", func() bool { return strings.Contains(m.do("ip", "link", "show", link), "state UP") })
+}
+
+// together runs subtests that mostly wait all at once, which t.Parallel does only on as many cores.
+func together(t *testing.T, tests map[string]func(*testing.T)) {
+	var running sync.WaitGroup
+	for name, test := range tests {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
 }

@@ -3,10 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,10 @@ type networkFlags struct {
 	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server, as turn:user:password@host:3478."`
 	Password string   `placeholder:"TEXT" env:"PEERFRAY_PASSWORD" help:"Sets or proves the match's password."`
 
+	Public    string `placeholder:"HOST" help:"This machine's address on the internet, whose router forwards the --listen port here, both TCP and UDP."`
+	UPnP      bool   `name:"upnp" help:"Ask the router for that address and that forwarding."`
+	RelayOnly bool   `help:"Hide this player's addresses behind a TURN server. On host, hide every player's."`
+
 	Lag  time.Duration `placeholder:"DURATION" help:"Delay this peer's outgoing packets."`
 	Loss percent       `placeholder:"PERCENT" help:"Drop this share of this peer's outgoing packets."`
 }
@@ -42,8 +48,13 @@ func (p *percent) UnmarshalText(text []byte) error {
 }
 
 func (f *networkFlags) check() error {
-	if f.Lag < 0 {
+	switch {
+	case f.Lag < 0:
 		return errors.New("--lag cannot be negative")
+	case f.Public != "" && f.UPnP:
+		return errors.New("give --public or --upnp, not both")
+	case f.RelayOnly && (f.Public != "" || f.UPnP):
+		return errors.New("--relay-only hides the address that --public and --upnp give out")
 	}
 	return nil
 }
@@ -51,7 +62,8 @@ func (f *networkFlags) check() error {
 func (f *networkFlags) options() online.Options {
 	return online.Options{
 		Password: f.Password, Tracker: f.Tracker, ICEServers: slices.Concat(f.STUN, f.TURN),
-		Listen: f.Listen, Lag: f.Lag, Loss: float64(f.Loss) / 100,
+		Listen: f.Listen, Public: f.Public, UPnP: f.UPnP, RelayOnly: f.RelayOnly,
+		Lag: f.Lag, Loss: float64(f.Loss) / 100,
 	}
 }
 
@@ -61,8 +73,15 @@ func (f *networkFlags) forFiller(match *engine.Match) []string {
 	self, _ := match.Player(match.Self())
 	interfaces, _, _ := net.SplitHostPort(f.Listen) // all of them, if there is no flag
 	_, port, _ := net.SplitHostPort(strings.TrimPrefix(self.Door, "http://"))
+	invite := match.Invite()
+	if f.Public != "" || f.UPnP { // many routers do not forward what comes from inside
+		invite = strings.Replace(invite, self.Door, "http://"+net.JoinHostPort(localHost(interfaces), port), 1)
+	}
 	arguments := []string{
-		"join", match.Invite(), "--listen", net.JoinHostPort(interfaces, "0"), "--filler-of", net.JoinHostPort(interfaces, port),
+		"join", invite, "--listen", net.JoinHostPort(interfaces, "0"), "--filler-of", net.JoinHostPort(interfaces, cmp.Or(port, "0")),
+	}
+	if f.RelayOnly {
+		arguments = append(arguments, "--relay-only")
 	}
 	for _, server := range f.STUN {
 		arguments = append(arguments, "--stun", server)
@@ -73,10 +92,19 @@ func (f *networkFlags) forFiller(match *engine.Match) []string {
 	return arguments
 }
 
+// localHost returns the host at which this machine reaches a listener of its own.
+func localHost(listening string) string {
+	if address, err := netip.ParseAddr(listening); listening == "" || err == nil && address.IsUnspecified() {
+		return "127.0.0.1"
+	}
+	return listening
+}
+
 // matchFlags are the founder's choices for the engine.
 type matchFlags struct {
-	Rate       int `default:"30" placeholder:"HZ" help:"Updates a second, 1 to 100; ${default} by default."`
-	MaxPlayers int `default:"16" placeholder:"N" help:"How many may play, 2 to 16; ${default} by default."`
+	Rate       int  `default:"30" placeholder:"HZ" help:"Updates a second, 1 to 100; ${default} by default."`
+	MaxPlayers int  `default:"16" placeholder:"N" help:"How many may play, 2 to 16; ${default} by default."`
+	Unlisted   bool `help:"Keep the match out of every list, so that joining takes its code."`
 }
 
 func (f *matchFlags) check() error {
@@ -90,11 +118,11 @@ func (f *matchFlags) check() error {
 }
 
 func (f *matchFlags) settings() online.Settings {
-	return online.Settings{MaxPlayers: f.MaxPlayers, Rate: f.Rate}
+	return online.Settings{MaxPlayers: f.MaxPlayers, Rate: f.Rate, Unlisted: f.Unlisted}
 }
 
 type joinCommand struct {
-	Invite string    `arg:"" help:"A link, a code (with --tracker), or a member's host:port."`
+	Invite []string  `arg:"" optional:"" sep:"none" help:"A link, a code, or a member's host:port. The default is the only match on the LAN, or on --tracker."`
 	Peer   peerFlags `embed:""`
 }
 
@@ -102,17 +130,13 @@ func (c *joinCommand) Validate() error { return c.Peer.check() }
 
 func (c *joinCommand) Run(ctx context.Context) error {
 	return play(ctx, &c.Peer, func(game *engine.Game, options online.Options) (*engine.Match, error) {
-		return online.Join(ctx, game, c.Invite, options)
+		return online.Join(ctx, game, strings.Join(c.Invite, " "), options) // a code may be typed with spaces
 	})
 }
 
 // networkCommands are the commands that find, reach and diagnose.
 type networkCommands struct {
-	Join joinCommand `cmd:"" help:"Join a match from the terminal."`
-	List listCommand `cmd:"" help:"List the matches on a tracker."`
-}
-
-// invitation is what a terminal says of how others get in.
-func invitation(match *engine.Match) string {
-	return fmt.Sprintf("Open this link to play, or pass it to `peerfray join`:\n\n    %s\n\n", match.Invite())
+	Join   joinCommand   `cmd:"" help:"Join a match from the terminal."`
+	List   listCommand   `cmd:"" help:"List the matches on the LAN, or on a tracker."`
+	Doctor doctorCommand `cmd:"" help:"Say what this network allows, and what to do about it."`
 }

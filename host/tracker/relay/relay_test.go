@@ -53,6 +53,7 @@ type rig struct {
 	*Server
 	config TURN
 	over   atomic.Bool
+	retry  time.Duration // the clients' first; zero is pion's own
 }
 
 func newRig(t *testing.T, change func(*TURN)) *rig {
@@ -107,7 +108,7 @@ func (r *rig) client(server transport.ICEServer) *turn.Client {
 	}
 	client, err := turn.NewClient(&turn.ClientConfig{
 		Conn: socket, STUNServerAddr: server.Address, TURNServerAddr: server.Address, Username: server.Username, Password: server.Password,
-		LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard},
+		RTO: r.retry, LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard},
 	})
 	r.ok(err)
 	r.ok(client.Listen())
@@ -225,6 +226,7 @@ func TestWithoutTURNItOnlyAnswersSTUN(t *testing.T) {
 	if mapped, err := r.client(r.Servers("127.0.0.1")[0]).SendBindingRequest(); err != nil || !strings.HasPrefix(mapped.String(), "127.0.0.1:") {
 		t.Errorf("STUN gave %v, %v", mapped, err)
 	}
+	r.retry = 5 * time.Millisecond // the client ignores an unsigned refusal, and has to give up
 	if _, err := r.allocate(r.client(r.credentials("a", false))); err == nil || len(r.Servers("x")) != 1 || r.Servers("x")[0].Relays() {
 		t.Error("it relays, or says that it does")
 	}
