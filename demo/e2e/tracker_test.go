@@ -23,6 +23,13 @@ func startTrackerWith(t testing.TB, flags ...string) (tracker *process, url stri
 	return tracker, tracker.awaitText(`url=(\S+)`)
 }
 
+func startNATS(t testing.TB) (url string) {
+	if _, err := exec.LookPath("nats-server"); err != nil {
+		skip(t, "it needs nats-server on the PATH")
+	}
+	return "nats://" + run(t, "nats-server", "-js", "-sd", t.TempDir(), "-a", "127.0.0.1", "-p", "-1").awaitText(`client connections on (\S+)`)
+}
+
 // metric reads one of a tracker's Prometheus metrics.
 func metric(t testing.TB, tracker, name string) float64 {
 	t.Helper()
@@ -54,10 +61,7 @@ func awaitRoute(route string, a, b *process) {
 
 func TestMatchOnOneTrackerOfAClusterIsJoinedThroughAnotherAndOutlivesIt(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("nats-server"); err != nil {
-		skip(t, "it needs nats-server on the PATH")
-	}
-	nats := "nats://" + run(t, "nats-server", "-js", "-sd", t.TempDir(), "-a", "127.0.0.1", "-p", "-1").awaitText(`client connections on (\S+)`)
+	nats := startNATS(t)
 	first, firstURL := startTrackerWith(t, "--listen", "127.0.0.1:0", "--nats", nats)
 	host := peer(t, "host", "--tracker", firstURL, "--name", "Founder")
 	code := host.ready().Code
