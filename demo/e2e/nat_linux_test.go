@@ -223,6 +223,8 @@ func testRelayOnly(t *testing.T) {
 			t.Errorf("a player sent to someone other than the server:\n%s", rules)
 		}
 	}
+	guest.signal(syscall.SIGINT)
+	eventually(t, "both have given their relays back", func() bool { return metric(t, tracker[1], "peerfray_turn_relays") == 0 })
 }
 
 func testForwardedPort(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 )
 
 // BenchmarkTracker keeps matches listed on a tracker's own process. Each is one connection that
-// sends what the host of eight would: a heartbeat every 2 s and an echo every 3 s. Each iteration
+// sends what the host of eight would: a heartbeat every 2 s. Each iteration
 // asks for a page of 100, at most 100 a second; every other one is filtered, so that it looks
 // through most of the matches. Memory is the growth of the resident set. It fails if a match drops
 // off the list.
@@ -113,12 +113,9 @@ func keepListed(ctx context.Context, conn *signal.Conn, key ed25519.PrivateKey, 
 		Listing: signal.Listing{Name: "Friday night", Game: "bikes", Version: "1.4", Level: "Foundry", Mode: mode, Host: "Ada", Players: 8, MaxPlayers: 16},
 	}
 	packet := signal.Packet{Enter: conn.Challenge.Answer(msgs.CodeOf(public), signal.Keys{Peer: key, Match: key, Player: key})}
-	for beats, echoes := time.Tick(host.HeartbeatEvery), time.Tick(3*time.Second); conn.Send(ctx, packet) == nil; {
+	for beats := time.Tick(host.HeartbeatEvery); conn.Send(ctx, packet) == nil; packet = (signal.Packet{Heartbeat: beat}) {
 		select {
 		case <-beats:
-			packet = signal.Packet{Heartbeat: beat}
-		case <-echoes:
-			packet = signal.Packet{Echo: true}
 		case <-ctx.Done():
 			return
 		}

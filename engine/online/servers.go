@@ -9,14 +9,14 @@ import (
 
 // offers is a tracker's welcome, less whatever in it is unusable.
 type offers struct {
-	servers  []transport.ICEServer
-	siblings []string
-	page     bool
+	servers    []transport.ICEServer
+	siblings   []string
+	page, door bool
 }
 
 func readWelcome(welcome *signal.Welcome, kind sessionKind) *offers {
-	o := &offers{page: welcome.Page}
-	if kind == ownDoor || kind == foundDoor {
+	o := &offers{page: welcome.Page, door: welcome.Door || kind != namedTracker}
+	if kind != namedTracker {
 		return o // anyone on the LAN can be such a door, so it directs this peer nowhere
 	}
 	for _, text := range welcome.ICEServers[:min(len(welcome.ICEServers), signal.MaxServers)] {

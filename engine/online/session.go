@@ -114,6 +114,9 @@ func (s *trackerSession) converse(ctx context.Context) error {
 			case <-ctx.Done():
 				return
 			}
+			if packet.Heartbeat != nil {
+				echo.Reset(echoEvery) // its answer does as well
+			}
 			if conn.Send(ctx, packet) != nil {
 				return // Receive will say why
 			}

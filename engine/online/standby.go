@@ -53,10 +53,13 @@ func (d *driver) lostMeetingPlace() (lost bool) {
 // otherPlaces leaves out doors if the match has a tracker: their addresses are then likely to
 // be on other people's networks.
 func (d *driver) otherPlaces() (places []string) {
-	if s := d.session(d.settings().Tracker); s == nil && !d.relayOnly {
+	if d.settings().Tracker == "" && !d.relayOnly {
 		places = d.liveDoors()
-	} else if s != nil && s.offers != nil {
-		places = slices.Clone(s.offers.siblings)
+	}
+	for _, s := range d.sessions {
+		if s.offers != nil && !s.offers.door {
+			places = append(places, s.offers.siblings...)
+		}
 	}
 	return slices.DeleteFunc(places, func(place string) bool { return d.session(place) != nil })
 }
@@ -72,13 +75,13 @@ func (d *driver) liveDoors() (doors []string) {
 	return doors
 }
 
-// workingTracker returns the session with the match's tracker or, if that is gone, with a
-// sibling. It is nil if the match has none.
+// workingTracker returns the session with the match's tracker or, if that is gone, with
+// another shared one. It is nil if the match has none.
 func (d *driver) workingTracker() *trackerSession {
 	usual := d.session(d.settings().Tracker)
-	if usual != nil && usual.err != nil && usual.offers != nil {
+	if usual != nil && usual.err != nil {
 		for _, s := range d.sessions {
-			if s.member && slices.Contains(usual.offers.siblings, s.url) {
+			if s.member && s.offers != nil && !s.offers.door {
 				return s
 			}
 		}

@@ -158,6 +158,24 @@ func TestMembersMeetAtASurvivorsDoorWhenTheirOwnHasGone(t *testing.T) {
 	})
 }
 
+func TestInviteNamesASiblingOnceTheMatchsTrackerHasGone(t *testing.T) {
+	tb, shared := newTable(t), &store.Memory{}
+	first, second := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
+	var trackers []*tracker.Tracker
+	for _, server := range []*httptest.Server{first, second} {
+		matches := tracker.New(tracker.Options{Store: shared, URLs: []string{"http://" + server.Listener.Addr().String()}})
+		server.Config.Handler, trackers = matches, append(trackers, matches)
+		server.Start()
+		t.Cleanup(server.Close)
+		t.Cleanup(matches.Close)
+	}
+	founder := tb.enter("", Options{Tracker: first.URL})
+	trackers[0].Close()
+	tb.until("the founder's does", func() bool { return strings.HasSuffix(founder.Invite(), "?tracker="+second.URL) })
+	guest := tb.enter(founder.match.Code(), Options{Tracker: second.URL})
+	tb.until("a guest's does", func() bool { return strings.HasSuffix(guest.Invite(), "?tracker="+second.URL) })
+}
+
 func TestUnlistedMatchIsInNoListAndOpensToItsCode(t *testing.T) {
 	tb := newTable(t)
 	url := tb.tracker(tracker.Options{})

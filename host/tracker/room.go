@@ -46,7 +46,7 @@ func (t *Tracker) enter(c *client, enter *signal.Enter) error {
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
 	// A door is reached by many names, and lets newcomers in by any: they displace nobody.
 	case (member || door == nil) && !t.isCalled(enter.Tracker, c.local):
-		return fmt.Errorf("the tracker does not know itself as %s; its operator must give that with --url", msgs.CleanText(enter.Tracker, 100))
+		return t.misnamed(enter.Tracker)
 	case !member && !t.Live(enter.Code) && !t.isRecorded(c, enter.Code):
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
 	}
@@ -58,6 +58,14 @@ func (t *Tracker) enter(c *client, enter *signal.Enter) error {
 		return err
 	}
 	return t.callRoll(c, r)
+}
+
+// misnamed warns the operator too, who is the likeliest cause and can do something about it.
+func (t *Tracker) misnamed(dialled string) error {
+	const longest = 100
+	dialled = msgs.CleanText(dialled, longest)
+	t.nameWarnings.Do(func() { t.options.Log.Warn("a client dialled an address that no --url gives", "dialled", dialled) })
+	return fmt.Errorf("the tracker does not know itself as %s; its operator must give that with --url", dialled)
 }
 
 // seat puts a client in its room, or makes a newcomer a member. It needs the mutex held.
@@ -163,7 +171,7 @@ func (t *Tracker) leave(c *client) {
 
 // welcome needs the mutex held.
 func (t *Tracker) welcome(c *client) {
-	welcome := &signal.Welcome{Siblings: t.siblings.urls, Page: t.options.Page != nil}
+	welcome := &signal.Welcome{Siblings: t.siblings.urls, Page: t.options.Page != nil, Door: t.options.Door != nil}
 	if t.options.ICEServers != nil {
 		for _, server := range t.options.ICEServers(c.room.code, c.address, c.dialled) {
 			welcome.ICEServers = append(welcome.ICEServers, server.WithCredentials())

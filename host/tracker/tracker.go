@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/peerfray/peerfray/host/tracker/store"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
@@ -63,6 +65,8 @@ type Tracker struct {
 	timing  timing
 	counts  counts
 
+	nameWarnings rate.Sometimes
+
 	ctx     context.Context // ends every connection when it is cancelled
 	cancel  context.CancelFunc
 	serving sync.WaitGroup
@@ -89,7 +93,7 @@ func newTracker(options Options, timing timing) *Tracker {
 		options.Store = &store.Memory{}
 	}
 	t := &Tracker{
-		options: options, id: rand.Text(), timing: timing,
+		options: options, id: rand.Text(), timing: timing, nameWarnings: rate.Sometimes{Interval: time.Minute},
 		clients: map[*client]struct{}{}, rooms: map[msgs.Code]*room{},
 		sources: map[netip.Addr]*source{}, players: map[msgs.PlayerID]int{},
 	}

@@ -55,6 +55,8 @@ type Welcome struct {
 	Siblings []string `json:"siblings,omitempty"`
 	// Page says that the tracker serves a game's page at /CODE.
 	Page bool `json:"page,omitempty"`
+	// Door says that it is a player's own, for one match.
+	Door bool `json:"door,omitempty"`
 }
 
 // Entered answers a newcomer's [Enter] with members whom it can signal. In a cluster, one

@@ -9,8 +9,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/signal"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -62,8 +64,8 @@ func (c *command) run(ctx context.Context, log *slog.Logger) error {
 			MatchesPerAddress: c.MatchesPerAddress, RequestsPerAddress: c.RequestsPerAddress,
 		},
 	}
-	if len(c.URL) == 0 && !bound.Addr().IsUnspecified() {
-		options.URLs = []string{url}
+	if len(c.URL) == 0 {
+		options.URLs = presumedURLs(url, bound)
 	}
 	if c.Web != "" {
 		if options.Page, err = newSite(c.Web); err != nil {
@@ -76,8 +78,8 @@ func (c *command) run(ctx context.Context, log *slog.Logger) error {
 			return err
 		}
 		defer shared.Close()
-		if options.Store = shared; len(options.URLs) == 0 {
-			log.Warn("without --url, other trackers cannot send their players here when they stop")
+		if options.Store = shared; len(c.URL) == 0 && bound.Addr().IsUnspecified() {
+			log.Warn("without --url, other trackers send their players here by this machine's name")
 		}
 	}
 
@@ -93,6 +95,20 @@ func (c *command) run(ctx context.Context, log *slog.Logger) error {
 	defer matches.Close()
 	started.Store(matches)
 	return c.serve(ctx, listener, url, figures{matches, ice.own}, log)
+}
+
+// presumedURLs let a tracker on a LAN be dialled by its machine's name.
+func presumedURLs(url string, bound netip.AddrPort) (urls []string) {
+	if !bound.Addr().IsUnspecified() {
+		urls = []string{url}
+	}
+	if name, err := os.Hostname(); err == nil {
+		scheme, _, _ := strings.Cut(url, ":")
+		for _, suffix := range []string{"", ".local"} {
+			urls = append(urls, fmt.Sprintf("%s://%s%s:%d", scheme, name, suffix, bound.Port()))
+		}
+	}
+	return urls
 }
 
 func (c *command) listen(log *slog.Logger) (listener net.Listener, url string, err error) {

@@ -175,8 +175,9 @@ func (s *Store) decode(entry jetstream.KeyValueEntry) store.Record {
 	record, err := recordShape.Decode(entry.Value())
 	if err != nil {
 		s.log.Warn("a record in NATS is damaged", "code", entry.Key(), "error", err)
-		return store.Record{}
+		return store.Record{Revision: entry.Revision()}
 	}
+	record.(*store.Record).Revision = entry.Revision()
 	return *record.(*store.Record)
 }
 
@@ -188,43 +189,53 @@ func (s *Store) reflect(entry jetstream.KeyValueEntry) {
 }
 
 // Update implements [store.Store].
-func (s *Store) Update(ctx context.Context, code msgs.Code, change func(*store.Record) bool) (err error) {
-	for range maxSwaps {
-		if err = s.swap(ctx, string(code), change); !errors.Is(err, jetstream.ErrKeyExists) {
-			break
-		}
+func (s *Store) Update(ctx context.Context, code msgs.Code, change func(*store.Record) bool) error {
+	bucket := s.bucket.Load()
+	if bucket == nil || !s.conn.IsConnected() {
+		return errDown
 	}
+	err := s.update(ctx, *bucket, code, change)
 	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, jetstream.ErrStreamNotFound) {
 		s.doubt()
 	}
 	return err
 }
 
-// swap fails with [jetstream.ErrKeyExists] if another update has come between.
-func (s *Store) swap(ctx context.Context, key string, change func(*store.Record) bool) error {
-	bucket := s.bucket.Load()
-	if bucket == nil || !s.conn.IsConnected() {
-		return errDown
-	}
+// update first tries the mirror's copy, which spares nearly every heartbeat a round trip. Only
+// a swap that succeeds proves that copy to have been the newest.
+func (s *Store) update(ctx context.Context, bucket jetstream.KeyValue, code msgs.Code, change func(*store.Record) bool) error {
 	var record store.Record
-	var revision uint64
-	switch entry, err := (*bucket).Get(ctx, key); {
-	case err == nil:
-		record, revision = s.decode(entry), entry.Revision()
-	case !errors.Is(err, jetstream.ErrKeyNotFound):
-		return err
+	_ = s.mirror.Update(ctx, code, func(r *store.Record) bool { record = *r; return false }) // reading cannot fail
+	for try := range maxSwaps {
+		if revision := record.Revision; change(&record) {
+			if err := swap(ctx, bucket, code, &record, revision); !errors.Is(err, jetstream.ErrKeyExists) {
+				return err
+			}
+		} else if try > 0 {
+			return nil
+		}
+		switch entry, err := bucket.Get(ctx, string(code)); {
+		case err == nil:
+			record = s.decode(entry)
+		case errors.Is(err, jetstream.ErrKeyNotFound):
+			record = store.Record{}
+		default:
+			return err
+		}
 	}
-	if !change(&record) {
-		return nil
-	}
-	value, err := recordShape.Encode(&record)
-	if err != nil {
-		return err
-	}
-	if revision == 0 {
-		_, err = (*bucket).Create(ctx, key, value)
-	} else {
-		_, err = (*bucket).Update(ctx, key, value, revision)
+	return errors.New("other updates kept coming first")
+}
+
+// swap fails with [jetstream.ErrKeyExists] unless the bucket still has the revision, or has
+// nothing if that is zero.
+func swap(ctx context.Context, bucket jetstream.KeyValue, code msgs.Code, record *store.Record, revision uint64) error {
+	value, err := recordShape.Encode(record)
+	switch {
+	case err != nil:
+	case revision == 0:
+		_, err = bucket.Create(ctx, string(code), value)
+	default:
+		_, err = bucket.Update(ctx, string(code), value, revision)
 	}
 	return err
 }

@@ -15,8 +15,8 @@ import (
 
 // Store is safe for concurrent use.
 type Store interface {
-	// Update shows change a match's newest record, or a zero one, and stores the result if it
-	// returns true. If another update comes between, change is called again.
+	// Update shows change a match's record, or a zero one, and stores the result if it returns
+	// true. Change may be called several times; the last call, which counts, sees the newest record.
 	Update(ctx context.Context, code msgs.Code, change func(*Record) bool) error
 	// Knows reports whether a match's lease is remembered. Like List it never waits, and may
 	// be a moment behind.
@@ -40,6 +40,8 @@ type Record struct {
 	Holder  transport.Address
 	Listing signal.Listing
 	Shown   bool
+	// Revision is for the store's own use.
+	Revision uint64
 }
 
 // Now is the clock of leases. Trackers that share a store must agree on it within a second or two.
