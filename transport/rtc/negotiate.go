@@ -3,9 +3,12 @@ package rtc
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/peerfray/peerfray/transport"
 )
@@ -18,7 +21,15 @@ const (
 	// freshLink is how long after a link opens a knock is taken to predate it.
 	freshLink = 2 * time.Second
 
+	// maxAttempts bounds the links that are being negotiated: a full match, four times over.
 	maxAttempts = 64
+	// One sender may start an attempt every attemptEvery, which is as often as a peer dials.
+	// Each costs a certificate and a socket.
+	attemptEvery = 500 * time.Millisecond
+	attemptBurst = 4
+	// maxSenders bounds the senders whose rate is remembered. Each is forgotten as soon as
+	// its burst is whole again.
+	maxSenders = 1024
 	// maxRemembered is how many knocks and offers are recognised if they come again.
 	maxRemembered = 256
 	// maxEarly bounds the candidates that are kept for offers yet to come.
@@ -51,6 +62,7 @@ type negotiations struct {
 	links      []*link // attempts, and links that opened lately
 	remembered []uint64
 	early      []earlyCandidate
+	senders    map[transport.Address]*rate.Limiter
 }
 
 type earlyCandidate struct {
@@ -73,13 +85,39 @@ func (n *Network) attempt(with transport.Address) *link {
 	return nil
 }
 
+var (
+	errTooManyAttempts = errors.New("too many links are being opened")
+	errTooOften        = errors.New("the peer starts attempts too often")
+)
+
+// admit charges a peer for an attempt, or says why there can be none.
+func (n *Network) admit(from transport.Address) error {
+	attempts := 0
+	for _, l := range n.links {
+		if !l.isOpen() && !l.isClosed() {
+			attempts++
+		}
+	}
+	if attempts >= maxAttempts || n.senders[from] == nil && len(n.senders) >= maxSenders {
+		return errTooManyAttempts
+	}
+	if n.senders[from] == nil {
+		n.senders[from] = rate.NewLimiter(rate.Every(attemptEvery), attemptBurst)
+	}
+	if !n.senders[from].Allow() {
+		return errTooOften
+	}
+	return nil
+}
+
 func (n *Network) sweep() {
+	maps.DeleteFunc(n.senders, func(_ transport.Address, l *rate.Limiter) bool { return l.Tokens() >= attemptBurst })
 	n.links = slices.DeleteFunc(n.links, func(l *link) bool {
 		if l.isOpen() {
 			return time.Since(l.openedAt) > freshLink
 		}
-		if age := time.Since(l.startedAt); age > connectTime || !l.described && age > answerTime {
-			n.log.Debug("no link", "peer", l.remote, "answered", l.described)
+		if age := time.Since(l.startedAt); age > connectTime || !l.isAnswered() && age > answerTime {
+			n.log.Debug("no link", "peer", l.remote, "answered", l.isAnswered())
 			l.Close()
 		}
 		return l.isClosed()
@@ -120,15 +158,15 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 			return n.offer(from)
 		}
 	case offerSignal:
-		if n.firstSight(s.ID) && (current == nil || current.described || from < n.config.Address) {
+		if n.firstSight(s.ID) && (current == nil || current.isAnswered() || from < n.config.Address) {
 			return n.answer(from, s, current)
 		}
 	case answerSignal:
-		if current != nil && current.id == s.ID && !current.described {
+		if current != nil && current.id == s.ID && !current.isAnswered() {
 			return n.describe(current, description{Type: sdpAnswer, SDP: s.Body})
 		}
 	case candidateSignal:
-		if current != nil && current.id == s.ID && current.described {
+		if current != nil && current.id == s.ID && current.isAnswered() {
 			return current.addCandidate(s.Body)
 		}
 		n.early = appendRecent(n.early, earlyCandidate{from, s}, maxEarly)
@@ -143,6 +181,9 @@ func (n *Network) freshlyLinked(with transport.Address) bool {
 }
 
 func (n *Network) offer(to transport.Address) error {
+	if err := n.admit(to); err != nil {
+		return err
+	}
 	l, err := n.newLink(to, rand.Uint64())
 	if err != nil {
 		return err
@@ -152,6 +193,9 @@ func (n *Network) offer(to transport.Address) error {
 }
 
 func (n *Network) answer(to transport.Address, offer signal, displaced *link) error {
+	if err := n.admit(to); err != nil {
+		return err
+	}
 	if displaced != nil {
 		displaced.Close()
 	}
@@ -177,6 +221,9 @@ func (n *Network) propose(l *link, kind signalKind, local description, err error
 		return err
 	}
 	n.send(l.remote, signal{kind, l.id, local.SDP})
+	if n.port != nil && !l.relayOnly {
+		n.send(l.remote, signal{candidateSignal, l.id, forwardedCandidate(n.config.Public)})
+	}
 	return nil
 }
 
@@ -187,7 +234,7 @@ func (n *Network) describe(l *link, remote description) error {
 		l.Close()
 		return err
 	}
-	l.described = true
+	close(l.answered)
 	n.early = slices.DeleteFunc(n.early, func(c earlyCandidate) bool {
 		if c.from != l.remote || c.ID != l.id {
 			return false
