@@ -74,10 +74,9 @@ func (i *Identity) Export() string {
 	return identityFormat + identityVersion + hex.EncodeToString(i.key.Seed())
 }
 
-// ParseIdentity reads what [Identity.Export] wrote, ignoring white space around it
-// and a byte order mark.
+// ParseIdentity reads what [Identity.Export] wrote, however an editor has saved it.
 func ParseIdentity(text string) (*Identity, error) {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	text = strings.TrimSpace(strings.Join(msgs.Lines([]byte(text)), "\n"))
 	text, ours := strings.CutPrefix(text, identityFormat)
 	if !ours {
 		return nil, errors.New("not a peerfray identity: it should start with " + identityFormat)

@@ -3,7 +3,6 @@ package arena
 import (
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
@@ -35,8 +34,6 @@ type Pilot struct {
 	Ship   Ship
 	Others []Ship
 	Bolts  []Bolt
-	// Sights are what has been seen or heard in the last few seconds.
-	Sights []Sight
 
 	arena   *Arena
 	match   *engine.Match
@@ -46,6 +43,7 @@ type Pilot struct {
 	round   uint32 // in which the ship was last spawned
 	joins   bool   // it has yet to ask for a part in the fight
 
+	sights   []Sight
 	until    timers
 	errands  map[errand]*attempt
 	owed     []engine.Step // reports that the engine has had no room for yet
@@ -75,7 +73,6 @@ func (s *Ship) Alive() bool { return s.Mode == ship.Flying }
 type Sight struct {
 	Kind SightKind
 	At   space.Vector
-	Time time.Duration // match time
 	// Who caused it, if anyone.
 	Who engine.PlayerID
 	// Variant is a taunt's, or the weapon of a shot or a hit, or the item that was picked up.
@@ -95,10 +92,15 @@ const (
 	Pickup
 )
 
-const (
-	sightTime = 2500 * time.Millisecond
-	maxSights = 256
-)
+// maxSights bounds those that the game has yet to take.
+const maxSights = 256
+
+// Sights returns those that have come since it was last called.
+func (p *Pilot) Sights() []Sight {
+	sights := p.sights
+	p.sights = nil
+	return sights
+}
 
 // NewPilot returns a pilot. If fights is set, it asks for a ship at its first step; after that
 // the player's part is whatever the action Status last made it.
@@ -182,8 +184,8 @@ func (p *Pilot) feel(e engine.Confirmed) {
 }
 
 func (p *Pilot) see(kind SightKind, at space.Vector, who engine.PlayerID, variant uint8) {
-	if len(p.Sights) < maxSights {
-		p.Sights = append(p.Sights, Sight{kind, at, p.now, who, variant})
+	if len(p.sights) < maxSights {
+		p.sights = append(p.sights, Sight{kind, at, who, variant})
 	}
 }
 
@@ -199,12 +201,11 @@ func (p *Pilot) try(err error) {
 func (p *Pilot) Step(controls Controls) error {
 	now := p.match.Time()
 	if now < p.now { // a lost fork, or a replay that was wound back
-		p.Bolts, p.Sights, p.until = p.Bolts[:0], p.Sights[:0], timers{}
+		p.Bolts, p.until = p.Bolts[:0], timers{}
 	}
 	elapsed := max(0, min(now-p.now, longestFrame)).Seconds()
 	p.now = now
 	p.terrain.survey(p.World(), now, false)
-	p.Sights = slices.DeleteFunc(p.Sights, func(s Sight) bool { return now-s.Time > sightTime })
 	p.followOthers()
 	if seat := p.Seat(); seat != 0 {
 		p.play(seat, controls, elapsed)

@@ -21,61 +21,117 @@ const (
 	lonelyTime = 10 * time.Second
 	// leaveTime is how long a bot gets to leave politely.
 	leaveTime = 3 * time.Second
+	// downTime is how long a bot that chaos has crashed stays away, so that the others are seen to manage.
+	downTime = 2500 * time.Millisecond
+	// fillerKeyVariable gives a bot its identity, which its parent keeps for when it comes back.
+	fillerKeyVariable = "PEERFRAY_FILLER_KEY"
 )
 
-// startFillers starts the bots that --bots asks for. They leave when ctx ends or dismiss is
-// called, which waits for them; if this process is killed, they play on.
-func startFillers(ctx context.Context, flags *peerFlags, match *engine.Match, notify func(string)) (dismiss func(), err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	dismiss = func() {
-		cancel()
-		running.Wait()
-	}
+// fillers are the bots that --bots asks for. They leave when this peer does; if it is killed, they play on.
+type fillers struct {
+	match   *engine.Match
+	notify  func(string)
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	crashes map[engine.PlayerID]chan struct{}
+
+	chaos             time.Duration
+	crashAt, heededAt time.Time
+}
+
+func startFillers(ctx context.Context, flags *peerFlags, match *engine.Match, notify func(string)) *fillers {
+	f := &fillers{match: match, notify: notify, crashes: map[engine.PlayerID]chan struct{}{}, chaos: flags.chaos, crashAt: time.Now().Add(flags.chaos)}
+	ctx, f.cancel = context.WithCancel(ctx)
 	for number := 1; number <= flags.Bots; number++ {
-		program, err := os.Executable()
-		if err != nil {
-			return dismiss, fmt.Errorf("starting a bot: %w", err)
-		}
-		name := fmt.Sprintf("Bot %d", number)
-		var complaint bytes.Buffer
-		bot := exec.CommandContext(ctx, program, append(flags.Network.forFiller(match), "--name", name, "--autopilot")...)
-		bot.Env, bot.Stderr = append(os.Environ(), "PEERFRAY_PASSWORD="+flags.Network.Password), &complaint
-		bot.Cancel, bot.WaitDelay = func() error { return bot.Process.Signal(os.Interrupt) }, leaveTime
-		if err := bot.Start(); err != nil && ctx.Err() == nil {
-			return dismiss, fmt.Errorf("starting a bot: %w", err)
-		}
-		running.Go(func() {
-			if err := bot.Wait(); err != nil && ctx.Err() == nil {
-				notify(strings.TrimSpace(fmt.Sprintf("%s has stopped (%v). %s", name, err, &complaint)))
+		name, identity, crash := fmt.Sprintf("Bot %d", number), engine.NewIdentity(), make(chan struct{}, 1)
+		f.crashes[identity.ID()] = crash
+		arguments := append(flags.Network.forFiller(match), "--name", name)
+		environment := append(os.Environ(), "PEERFRAY_PASSWORD="+flags.Network.Password, fillerKeyVariable+"="+identity.Export())
+		f.running.Go(func() {
+			for f.run(ctx, name, arguments, environment, crash) {
+				select {
+				case <-time.After(downTime):
+				case <-ctx.Done():
+					return
+				}
 			}
 		})
 	}
-	return dismiss, nil
+	return f
 }
 
-// filler is what a bot's own process adds to a session.
-type filler struct {
-	game      *game.Game
-	match     *engine.Match
-	lookedAt  time.Time
-	companyAt time.Time // when a player that is not such a bot was last heard
-}
-
-func newFiller(g *game.Game, match *engine.Match) *filler {
-	_ = g.Filler.Publish(match, true) // it fails only if the match has closed
-	return &filler{game: g, match: match, companyAt: time.Now()}
-}
-
-func (f *filler) lonely() bool {
-	if time.Since(f.lookedAt) < lonelyTime/40 {
-		return false
+// run runs a bot's process until it ends, and reports whether it was crashed on purpose.
+func (f *fillers) run(ctx context.Context, name string, arguments, environment []string, crash <-chan struct{}) (crashed bool) {
+	var complaint bytes.Buffer
+	program, err := os.Executable()
+	bot := exec.CommandContext(ctx, program, arguments...)
+	bot.Env, bot.Stderr = environment, &complaint
+	bot.Cancel, bot.WaitDelay = func() error { return bot.Process.Signal(os.Interrupt) }, leaveTime
+	if err == nil {
+		err = bot.Start()
 	}
-	f.lookedAt = time.Now()
-	for player, link := range f.match.Stats().Links {
-		if _, isFiller := f.game.Filler.Get(f.match, player); !isFiller && link.Route != "none" {
-			f.companyAt = f.lookedAt
+	if err == nil {
+		ended := make(chan error)
+		go func() { ended <- bot.Wait() }()
+		select {
+		case err = <-ended:
+		case <-crash:
+			f.notify("Chaos: crashing " + name + ", the host.")
+			_ = bot.Process.Kill() // it may have just ended
+			<-ended
+			return true
 		}
 	}
-	return time.Since(f.companyAt) > lonelyTime
+	if err != nil && ctx.Err() == nil {
+		f.notify(strings.TrimSpace(fmt.Sprintf("%s has stopped (%v). %s", name, err, &complaint)))
+	}
+	return false
+}
+
+func (f *fillers) dismiss() {
+	f.cancel()
+	f.running.Wait()
+}
+
+// sowChaos crashes the host when that is due. Shortly before, it has the role passed to a bot.
+func (f *fillers) sowChaos() {
+	const notice = 2 * time.Second
+	if f.chaos == 0 || time.Until(f.crashAt) > notice {
+		return
+	}
+	host, _ := f.match.Host()
+	switch crash := f.crashes[host]; {
+	case crash != nil && time.Now().After(f.crashAt):
+		f.crashAt = time.Now().Add(f.chaos)
+		select {
+		case crash <- struct{}{}:
+		default:
+		}
+	case crash == nil && time.Since(f.heededAt) > notice/2:
+		f.heededAt = time.Now()
+		for id, link := range f.match.Stats().Links {
+			if f.crashes[id] != nil && link.Route != "none" {
+				_, _ = f.match.HandOver(id) // it asks again in a second
+				return
+			}
+		}
+	}
+}
+
+// solitude is how long a bot has heard nobody but other bots.
+type solitude struct{ lookedAt, companyAt time.Time }
+
+func (s *solitude) tooLong(p *game.Player) bool {
+	if time.Since(s.lookedAt) < lonelyTime/40 {
+		return false
+	}
+	if s.lookedAt = time.Now(); s.companyAt.IsZero() {
+		s.companyAt = s.lookedAt
+	}
+	for player, link := range p.Match.Stats().Links {
+		if _, isFiller := p.Filler.Get(p.Match, player); !isFiller && link.Route != "none" {
+			s.companyAt = s.lookedAt
+		}
+	}
+	return time.Since(s.companyAt) > lonelyTime
 }

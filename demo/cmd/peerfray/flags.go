@@ -4,32 +4,39 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"time"
 
+	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/online"
 )
 
 // peerFlags are the flags that host and join share.
 type peerFlags struct {
-	Name     string       `help:"The player's name. The default is the user's."`
-	Identity string       `placeholder:"FILE" help:"The player's key, created if missing. The default is in the user's config folder."`
-	Network  networkFlags `embed:""`
+	Name     string `help:"The player's name. The default is the user's."`
+	Identity string `placeholder:"FILE" help:"The player's key, created if missing. The default is in the user's config folder."`
 
-	Autopilot bool `help:"Fly a ship, as a bot."`
-	Bots      int  `placeholder:"N" help:"Add N bots, each a full peer in a process of its own."`
+	Autopilot bool          `help:"Fly a ship, as a bot."`
+	Bots      int           `placeholder:"N" help:"Add N bots, each a full peer in a process of its own."`
+	Record    string        `placeholder:"FILE" help:"Write a replay."`
+	Duration  time.Duration `placeholder:"DURATION" help:"Leave after this long."`
+	JSON      bool          `name:"json" help:"Print events on standard output, one JSON object a line."`
+	Verbose   bool          `short:"v" help:"Log links, trackers and every dropped packet."`
 
-	Duration time.Duration `placeholder:"DURATION" help:"Leave after this long."`
-	JSON     bool          `name:"json" help:"Print events on standard output, one JSON object a line."`
-	Verbose  bool          `short:"v" help:"Log links, trackers and every dropped packet."`
+	Network networkFlags `embed:"" group:"Network:"`
+	Chat    chatFlags    `embed:"" group:"Chat:"`
 
 	// FillerOf marks one of the processes that --bots starts. It is its parent's address.
 	FillerOf string `hidden:""`
+
+	// The host command sets these.
+	arena arena.Options
+	chaos time.Duration
 }
 
 func (f *peerFlags) check() error {
@@ -53,24 +60,12 @@ func (f *peerFlags) options() online.Options {
 	return options
 }
 
-type hostCommand struct {
-	Peer  peerFlags  `embed:""`
-	Match matchFlags `embed:""`
-}
-
-func (c *hostCommand) Validate() error {
-	if err := cmp.Or(c.Match.check(), c.Peer.check()); err != nil {
-		return err
+func (f *peerFlags) role() game.Role {
+	switch {
+	case f.FillerOf != "":
+		return game.Filler
+	case f.Autopilot:
+		return game.Autopilot
 	}
-	if c.Peer.Bots >= c.Match.MaxPlayers {
-		return fmt.Errorf("--bots must be 0 to %d: this peer takes a seat too", c.Match.MaxPlayers-1)
-	}
-	return nil
-}
-
-func (c *hostCommand) Run(ctx context.Context) error {
-	return play(ctx, &c.Peer, func(game *engine.Game, options online.Options) (*engine.Match, error) {
-		options.Match = c.Match.settings()
-		return online.Host(ctx, game, options)
-	})
+	return game.Watcher
 }

@@ -14,37 +14,46 @@ import (
 	"github.com/peerfray/peerfray/engine"
 )
 
-// holdIdentity returns the identity in a file, which it creates if it is missing and keeps
-// to this program until release. If another program holds it, the identity is a fresh one:
-// two terminals are two players.
-func holdIdentity(path string, notify func(string)) (_ *engine.Identity, release func(), err error) {
+// identity is the player's key, kept to this program until release.
+type identity struct {
+	*engine.Identity
+	path    string // empty unless it is kept in a file
+	release func()
+}
+
+// holdIdentity returns the identity in a file, which it creates if it is missing. If another
+// program holds it, the identity is a fresh one: two terminals are two players.
+func holdIdentity(flags *peerFlags, notify func(string)) (held identity, err error) {
+	fresh, path := identity{Identity: engine.NewIdentity(), release: func() {}}, flags.Identity
+	if flags.FillerOf != "" {
+		fresh.Identity, err = engine.ParseIdentity(os.Getenv(fillerKeyVariable))
+		return fresh, err
+	}
 	if path == "" {
 		folder, err := os.UserConfigDir()
 		if err != nil {
 			notify("There is no config folder, so this player's key will not be kept.")
-			return engine.NewIdentity(), func() {}, nil
+			return fresh, nil
 		}
 		path = filepath.Join(folder, "peerfray", "identity")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, nil, fmt.Errorf("the identity's folder: %w", err)
+		return held, fmt.Errorf("the identity's folder: %w", err)
 	}
 	lock := flock.New(path + ".lock")
-	held, err := lock.TryLock()
-	if err != nil {
-		return nil, nil, fmt.Errorf("locking the identity: %w", err)
-	}
-	if !held {
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return held, fmt.Errorf("locking the identity: %w", err)
+	case !locked:
 		notify("Another copy is using " + path + ", so this one plays under a fresh key.")
-		return engine.NewIdentity(), func() {}, nil
+		return fresh, nil
 	}
-	release = func() { _ = lock.Unlock() } // exiting unlocks it too
-	identity, err := readOrCreateIdentity(path)
-	if err != nil {
-		release()
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	held = identity{path: path, release: func() { _ = lock.Unlock() }} // exiting unlocks it too
+	if held.Identity, err = readOrCreateIdentity(path); err != nil {
+		held.release()
+		return held, fmt.Errorf("%s: %w", path, err)
 	}
-	return identity, release, nil
+	return held, nil
 }
 
 // readOrCreateIdentity never overwrites a file that has anything in it.
@@ -56,9 +65,14 @@ func readOrCreateIdentity(path string) (*engine.Identity, error) {
 	case len(text) > 0:
 		return engine.ParseIdentity(string(text))
 	}
-	identity, draft := engine.NewIdentity(), path+".new"
-	if err := os.WriteFile(draft, []byte(identity.Export()+"\n"), 0o600); err != nil {
-		return nil, err
+	created := engine.NewIdentity()
+	return created, replaceFile(path, created.Export()+"\n")
+}
+
+// replaceFile leaves a file either as it was or complete. The identity's lock keeps others from the draft.
+func replaceFile(path, text string) error {
+	if err := os.WriteFile(path+".new", []byte(text), 0o600); err != nil {
+		return err
 	}
-	return identity, os.Rename(draft, path)
+	return os.Rename(path+".new", path)
 }

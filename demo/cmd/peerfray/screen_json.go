@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"time"
 
@@ -25,7 +26,7 @@ const (
 
 // jsonScreen is for scripts. docs/cli.md lists its events.
 type jsonScreen struct {
-	game    *game.Game
+	player  *game.Player
 	match   *engine.Match
 	statsAt time.Time
 	closed  bool
@@ -40,8 +41,8 @@ func (s *jsonScreen) write(event string, f fields) {
 	_ = encoder.Encode(f) // nobody is reading, and the match goes on
 }
 
-func (s *jsonScreen) begin(g *game.Game, match *engine.Match) {
-	s.game, s.match, s.statsAt = g, match, time.Now()
+func (s *jsonScreen) begin(player *game.Player) {
+	s.player, s.match, s.statsAt = player, player.Match, time.Now()
 }
 
 func (s *jsonScreen) event(event engine.Event) {
@@ -53,6 +54,8 @@ func (s *jsonScreen) event(event engine.Event) {
 		})
 	case engine.Joined:
 		s.write("joined", fields{"player": e.Player.ID.String(), "name": e.Player.Name, "seat": e.Player.Seat})
+	case engine.Renamed:
+		s.write("renamed", fields{"player": e.Player.ID.String(), "name": e.Player.Name})
 	case engine.Left:
 		s.write("left", fields{"player": e.Player.ID.String(), "name": e.Player.Name, "reason": e.Reason})
 	case engine.HostChanged:
@@ -87,7 +90,10 @@ func (s *jsonScreen) confirmed(e engine.Confirmed) {
 	}
 }
 
-func (s *jsonScreen) frame() {
+func (s *jsonScreen) frame(notices []game.Notice) {
+	for _, notice := range notices {
+		s.write("notice", fields{"topic": notice.Topic, "text": notice.Text})
+	}
 	if time.Since(s.statsAt) >= statsLatest {
 		s.stats()
 	}
@@ -95,28 +101,32 @@ func (s *jsonScreen) frame() {
 
 func (s *jsonScreen) stats() {
 	s.statsAt = time.Now()
-	stats, tallies := s.match.Stats(), s.game.Arena.World.Get(s.match).Tallies
+	stats, w := s.match.Stats(), s.player.Pilot.World()
 	var players []fields
 	for _, player := range s.match.Players() {
-		f := fields{"player": player.ID.String(), "name": player.Name, "score": tallies[player.ID].Score}
+		fighter := &w.Fighters[player.Seat]
+		f := fields{"player": player.ID.String(), "name": player.Name, "score": fighter.Score, "team": fighter.Team}
 		if link, other := stats.Links[player.ID]; other {
 			f["route"], f["rtt_ms"], f["away"] = link.Route, float64(link.RTT.Microseconds())/1000, link.Away
 			f["updates"], f["max_gap_ms"] = link.Updates, link.LongestGap.Milliseconds()
+			f["jitter_ms"], f["loss"] = float64(link.Jitter.Microseconds())/1000, math.Round(1000*link.Loss)/1000
+			f["sent_bytes"], f["received_bytes"] = link.Sent, link.Received
 		}
 		players = append(players, f)
 	}
 	s.write("stats", fields{
-		"match_ms": s.match.Time().Milliseconds(), "paused": false, "stalled": stats.Stalled,
+		"match_ms": s.match.Time().Milliseconds(), "paused": s.match.Paused(), "stalled": stats.Stalled,
+		"level": w.Level().Name, "mode": w.Rules.Mode.String(), "phase": w.Phase.String(),
 		"index": s.match.Index(), "state_hash": s.match.StateHash().String(), "players": players, "drops": stats.Drops,
 	})
 }
 
 func (s *jsonScreen) line(line chat.Line) {
-	s.write("chat", fields{"kind": "say", "from": line.From.ID.String(), "text": line.Text})
-}
-
-func (s *jsonScreen) mistake(err error) {
-	s.write("chat", fields{"kind": "error", "from": "", "text": err.Error()})
+	from := ""
+	if line.From.ID != (engine.PlayerID{}) {
+		from = line.From.ID.String()
+	}
+	s.write("chat", fields{"kind": line.Kind, "from": from, "text": line.Text, "style": line.Style})
 }
 
 func (s *jsonScreen) notify(text string) { fmt.Fprintln(os.Stderr, text) }

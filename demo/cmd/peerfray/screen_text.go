@@ -10,6 +10,7 @@ import (
 
 	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/chat"
 )
 
@@ -20,27 +21,29 @@ func newScreen(flags *peerFlags) screen {
 	case flags.FillerOf != "":
 		return &textScreen{out: io.Discard}
 	}
-	return &textScreen{out: os.Stdout}
+	info, err := os.Stdout.Stat()
+	terminal := err == nil && info.Mode()&os.ModeCharDevice != 0
+	return &textScreen{out: os.Stdout, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // textScreen is for people. The program's lines start with a mark that no player's line can.
 type textScreen struct {
 	out      io.Writer
-	game     *game.Game
-	narrator game.Narrator
+	coloured bool
+	player   *game.Player
 	changed  bool // the roster or the host
 }
 
-func (s *textScreen) begin(g *game.Game, match *engine.Match) {
-	s.game, s.narrator = g, game.Narrator{Match: match}
-	fmt.Fprint(s.out, invitation(match))
-	fmt.Fprintf(s.out, "The code is %s, and this is process %d. Type to chat; Ctrl-C leaves.\n\n", match.Code(), os.Getpid())
+func (s *textScreen) begin(player *game.Player) {
+	s.player = player
+	fmt.Fprint(s.out, invitation(player.Match))
+	fmt.Fprintf(s.out, "The code is %s, and this is process %d. Type to chat, or /help; Ctrl-C leaves.\n\n", player.Match.Code(), os.Getpid())
+	if player.Pilot.World().Phase == arena.Lobby {
+		s.notify("The match waits in its lobby until all who fight are ready. Bots follow you: type /ready.")
+	}
 }
 
 func (s *textScreen) event(event engine.Event) {
-	if text := s.narrator.Tell(event); text != "" {
-		s.notify(text)
-	}
 	switch e := event.(type) {
 	case engine.Joined, engine.Left, engine.HostChanged:
 		s.changed = true
@@ -54,11 +57,11 @@ func (s *textScreen) event(event engine.Event) {
 }
 
 func (s *textScreen) showRoster() {
-	match := s.narrator.Match
+	match := s.player.Match
 	host, _ := match.Host()
 	var players []string
 	for _, player := range match.Players() {
-		notes := fmt.Sprint("score ", s.game.Arena.World.Get(match).Tallies[player.ID].Score)
+		notes := fmt.Sprint("score ", s.player.Pilot.World().Fighters[player.Seat].Score)
 		if player.ID == host {
 			notes = "host, " + notes
 		}
@@ -70,10 +73,42 @@ func (s *textScreen) showRoster() {
 	s.notify("Players: " + strings.Join(players, ", "))
 }
 
-func (s *textScreen) line(line chat.Line) { fmt.Fprintf(s.out, "<%s> %s\n", line.From.Name, line.Text) }
-func (s *textScreen) notify(text string)  { fmt.Fprintln(s.out, "*", text) }
-func (s *textScreen) mistake(err error)   { fmt.Fprintln(s.out, "!", err) }
-func (s *textScreen) frame()              {}
+// brackets keeps a name from closing its own.
+var brackets = strings.NewReplacer("<", "‹", ">", "›")
+
+var ansiColours = map[chat.Style]string{chat.Green: "32", chat.Magenta: "35", chat.Red: "31", chat.Yellow: "33"}
+
+func (s *textScreen) line(line chat.Line) {
+	speaker := "<" + brackets.Replace(line.From.Name) + ">"
+	text := "[" + string(line.Kind) + "] " + speaker
+	switch line.Kind {
+	case chat.Say:
+		text = speaker
+	case chat.Private:
+		text += " to <" + brackets.Replace(line.To.Name) + ">"
+	case chat.System:
+		text = "*"
+	case chat.Error:
+		text = "!"
+	}
+	text += " " + line.Text
+	colour := ansiColours[line.Style]
+	if line.Style == chat.Custom {
+		colour = fmt.Sprintf("38;2;%d;%d;%d", line.Colour[0], line.Colour[1], line.Colour[2])
+	}
+	if s.coloured && colour != "" {
+		text = "\x1b[" + colour + "m" + text + "\x1b[0m"
+	}
+	fmt.Fprintln(s.out, text)
+}
+
+func (s *textScreen) frame(notices []game.Notice) {
+	for _, notice := range notices {
+		s.notify(notice.Text)
+	}
+}
+
+func (s *textScreen) notify(text string) { fmt.Fprintln(s.out, "*", text) }
 
 // failed leaves it to main, which prints the error on standard error.
 func (s *textScreen) failed(error) {}

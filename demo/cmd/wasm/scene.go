@@ -4,17 +4,23 @@ package main
 
 import (
 	"errors"
-	"math"
+	"fmt"
 
+	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/arena"
+	"github.com/peerfray/peerfray/engine/chat"
+	"github.com/peerfray/peerfray/msgs/world"
 )
 
-// scene is all that the page shows in one frame. The page's types.d.ts mirrors it.
+// scene is all that the page shows in one frame. The page's types.d.ts mirrors it. A list that is
+// empty comes as null.
 type scene struct {
-	End   *ending `json:"end"`
-	Lines []line  `json:"lines"`
-	Match *view   `json:"match"` // nil until the player has a seat
+	End     *ending       `json:"end"`
+	Lines   []line        `json:"lines"`
+	Notices []game.Notice `json:"notices"`
+	Level   *level        `json:"level"` // only when it has changed
+	Match   *view         `json:"match"` // nil until the player has a seat
 }
 
 type ending struct {
@@ -33,115 +39,163 @@ func endingOf(err error) *ending {
 }
 
 type line struct {
-	Kind string `json:"kind"`
-	From string `json:"from"`
-	Seat int    `json:"seat"`
-	Text string `json:"text"`
+	Kind   chat.Kind `json:"kind"`
+	ID     string    `json:"id"`
+	From   string    `json:"from"`
+	To     string    `json:"to"`
+	Seat   int       `json:"seat"`
+	Colour [3]uint8  `json:"colour"`
+	Text   string    `json:"text"`
 }
 
 type view struct {
-	Code    string   `json:"code"`
-	Invite  string   `json:"invite"`
-	Millis  int64    `json:"millis"`
-	Epoch   uint64   `json:"epoch"`
-	Index   uint64   `json:"index"`
-	Stalled bool     `json:"stalled"`
-	Weapon  string   `json:"weapon"`
-	Bounds  box      `json:"bounds"`
-	Walls   []box    `json:"walls"`
-	Players []player `json:"players"`
-	Ships   []craft  `json:"ships"` // the player's own comes first
-	Bolts   []bolt   `json:"bolts"`
-	Pickups []pickup `json:"pickups"`
-}
+	Code    string `json:"code"`
+	Invite  string `json:"invite"`
+	Millis  int64  `json:"millis"`
+	Epoch   uint64 `json:"epoch"`
+	Index   uint64 `json:"index"`
+	Stalled bool   `json:"stalled"`
+	Paused  bool   `json:"paused"`
 
-type box [4]int16
+	Phase     string   `json:"phase"`
+	PhaseLeft int64    `json:"phaseLeft"` // in milliseconds, or -1
+	Title     string   `json:"title"`
+	Aim       string   `json:"aim"`
+	Verdict   string   `json:"verdict"`
+	Date      string   `json:"date"`
+	Teams     []int    `json:"teams"` // their scores
+	Players   []player `json:"players"`
+	Kit       kit      `json:"kit"`
+
+	field
+	Mesh   []meshLink  `json:"mesh"`
+	Replay *replayView `json:"replay"`
+}
 
 type player struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Seat   int    `json:"seat"`
-	Score  int    `json:"score"`
-	Deaths int    `json:"deaths"`
-	Self   bool   `json:"self"`
-	Host   bool   `json:"host"`
-	Away   bool   `json:"away"`
-	Route  string `json:"route"`
-	RTT    int64  `json:"rtt"`
+	ID       string     `json:"id"`
+	Name     string     `json:"name"`
+	Seat     int        `json:"seat"`
+	Team     world.Team `json:"team"`
+	Bike     uint8      `json:"bike"`
+	Score    int        `json:"score"`
+	Kills    int        `json:"kills"`
+	Deaths   int        `json:"deaths"`
+	Fighting bool       `json:"fighting"`
+	Ready    bool       `json:"ready"`
+	Self     bool       `json:"self"`
+	Host     bool       `json:"host"`
+	Admin    bool       `json:"admin"`
+	Away     bool       `json:"away"`
+	Route    string     `json:"route"`
+	RTT      int64      `json:"rtt"`
 }
 
-type craft struct {
-	Name         string  `json:"name"`
-	Seat         int     `json:"seat"`
-	X            float64 `json:"x"`
-	Y            float64 `json:"y"`
-	Bearing      float64 `json:"bearing"`
-	Hull         float64 `json:"hull"`   // 0 to 1
-	Shield       float64 `json:"shield"` // 0 to 1
-	Thrusting    bool    `json:"thrusting"`
-	Invulnerable bool    `json:"invulnerable"`
+// kit is what the player has.
+type kit struct {
+	Weapon     string   `json:"weapon"`
+	Items      []string `json:"items"`
+	Experience int32    `json:"experience"`
+	Gold       int32    `json:"gold"`
 }
 
-type bolt struct {
-	Seat    int     `json:"seat"`
-	Weapon  string  `json:"weapon"`
-	X       float64 `json:"x"`
-	Y       float64 `json:"y"`
-	Bearing float64 `json:"bearing"`
+type meshLink struct {
+	From  int    `json:"from"`
+	To    uint8  `json:"to"`
+	Route string `json:"route"`
+	RTT   uint16 `json:"rtt"`
+	Loss  uint8  `json:"loss"`
 }
 
-type pickup struct {
-	Item  string `json:"item"`
-	X     int16  `json:"x"`
-	Y     int16  `json:"y"`
-	There bool   `json:"there"`
+type replayView struct {
+	Position int64  `json:"position"`
+	Length   int64  `json:"length"`
+	Verdict  string `json:"verdict"`
 }
 
-func (c *client) scene() scene {
-	s := scene{End: c.end, Lines: append([]line{}, c.lines...)}
-	c.lines = c.lines[:0]
-	if c.ready && c.end == nil {
-		s.Match = c.view()
+func (c *client) scene(withMesh bool) scene {
+	s := scene{End: c.end}
+	if !c.playing() {
+		return s
+	}
+	for _, l := range c.player.Talk.Lines() {
+		s.Lines = append(s.Lines, line{l.Kind, l.From.ID.String(), l.From.Name, l.To.Name, l.From.Seat, l.RGB(), l.Text})
+	}
+	if w := c.player.Pilot.World(); w.Round != c.shownRound || w.Level().Name != c.shownLevel {
+		c.shownRound, c.shownLevel, s.Level = w.Round, w.Level().Name, levelOf(w.Level())
+	}
+	s.Notices, s.Match = c.player.Notices(), c.view()
+	if withMesh && c.playback == nil {
+		s.Match.Mesh = c.mesh()
 	}
 	return s
 }
 
 func (c *client) view() *view {
-	pilot, stats := c.bot.Pilot, c.match.Stats()
-	world := pilot.World()
-	host, epoch := c.match.Host()
+	m, w := c.player.Match, c.player.Pilot.World()
+	stats, now := m.Stats(), m.Time()
+	host, epoch := m.Host()
+	date := chat.DateAt(now)
 	v := &view{
-		Code: c.match.Code(), Invite: c.match.Invite(), Millis: c.match.Time().Milliseconds(), Epoch: epoch, Index: c.match.Index(),
-		Stalled: stats.Stalled, Weapon: world.WeaponOf(c.match.Self()).String(), Bounds: boxOf(world.Level.Bounds),
-		Walls: []box{}, Players: []player{}, Bolts: []bolt{}, Pickups: []pickup{},
+		Code: m.Code(), Invite: m.Invite(), Millis: now.Milliseconds(), Epoch: epoch, Index: m.Index(), Stalled: stats.Stalled && c.playback == nil, Paused: m.Paused(),
+		Phase: w.Phase.String(), PhaseLeft: -1, Title: game.ModeTitles[w.Rules.Mode] + " on " + w.Level().Name, Aim: game.ModeAims[w.Rules.Mode],
+		Date: fmt.Sprintf("day %d, %02d:%02d", date.Day, date.Hour, date.Minute), Kit: c.kit(), field: c.field(),
 	}
-	for _, wall := range world.Level.Walls {
-		v.Walls = append(v.Walls, boxOf(wall))
+	if w.PhaseEnds != 0 {
+		v.PhaseLeft = max(0, w.PhaseEnds-now).Milliseconds()
 	}
-	for _, p := range c.match.Players() {
-		tally, link := world.Tallies[p.ID], stats.Links[p.ID]
+	if w.Phase == arena.Scores {
+		v.Verdict = game.Verdict(w, m)
+	}
+	for _, team := range w.Teams[:w.Rules.TeamCount()] {
+		v.Teams = append(v.Teams, team.Score)
+	}
+	for _, p := range m.Players() {
+		f, link := &w.Fighters[p.Seat], stats.Links[p.ID]
 		v.Players = append(v.Players, player{
-			ID: p.ID.String(), Name: p.Name, Seat: p.Seat, Score: tally.Score, Deaths: tally.Deaths,
-			Self: p.ID == c.match.Self(), Host: p.ID == host, Away: link.Away, Route: link.Route, RTT: link.RTT.Milliseconds(),
+			ID: p.ID.String(), Name: p.Name, Seat: p.Seat, Team: f.Team, Bike: f.Bike, Score: f.Score, Kills: f.Kills, Deaths: f.Deaths,
+			Fighting: f.Fighting, Ready: f.Ready, Self: p.ID == m.Self(), Host: p.ID == host, Admin: p.Admin,
+			Away: link.Away, Route: link.Route, RTT: link.RTT.Milliseconds(),
 		})
 	}
-	for _, s := range append([]arena.Ship{pilot.Ship}, pilot.Others...) {
-		v.Ships = append(v.Ships, craft{
-			s.Player.Name, s.Player.Seat, short(s.Position.X), short(s.Position.Y), short(s.Orientation.Forward().Bearing()),
-			float64(s.Hull) / arena.MaxHull, float64(s.Shield) / arena.MaxShield, s.Thrusting, s.Invulnerable,
-		})
-	}
-	for _, b := range pilot.Bolts {
-		shooter, _ := c.match.Player(b.Shooter)
-		v.Bolts = append(v.Bolts, bolt{shooter.Seat, b.Weapon.String(), short(b.Position.X), short(b.Position.Y), short(b.Velocity.Bearing())})
-	}
-	for _, slot := range world.Slots {
-		v.Pickups = append(v.Pickups, pickup{slot.Item.String(), slot.At.X, slot.At.Y, slot.Pickup != 0 && !pilot.Claimed(slot.Pickup)})
+	if c.playback != nil {
+		v.Replay = &replayView{c.playback.Position().Milliseconds(), c.recorded.Length.Milliseconds(), c.verdict}
 	}
 	return v
 }
 
-func boxOf(b arena.Box) box { return box{b.Left, b.Top, b.Right, b.Bottom} }
+func (c *client) kit() (k kit) {
+	pilot := c.player.Pilot
+	w, seat := pilot.World(), pilot.Seat()
+	f := w.Fighter(seat)
+	if f == nil {
+		return k
+	}
+	k = kit{Weapon: w.PrimaryOf(seat).String(), Experience: f.Stats[world.Experience], Gold: f.Stats[world.Gold]}
+	for item := world.Missiles; item <= world.Bounty; item++ {
+		count, _ := w.Holding(seat, item)
+		if item.Rounds() > 0 {
+			count = pilot.Rounds(item)
+		}
+		if count > 0 {
+			k.Items = append(k.Items, fmt.Sprintf("%v ×%d", item, count))
+		}
+	}
+	for ability := world.TurboLevel; ability < world.Stats; ability++ {
+		if f.Stats[ability] > 0 {
+			k.Items = append(k.Items, fmt.Sprintf("%v %d", ability, f.Stats[ability]))
+		}
+	}
+	return k
+}
 
-// short drops the digits that no screen could show.
-func short(f float64) float64 { return math.Round(f*100) / 100 }
+func (c *client) mesh() (links []meshLink) {
+	for id, survey := range c.player.Mesh() {
+		if from, present := c.player.Match.Player(id); present {
+			for _, link := range survey.Links {
+				links = append(links, meshLink{from.Seat, link.Seat, link.Route, link.RTTMillis, link.LossPercent})
+			}
+		}
+	}
+	return links
+}

@@ -1,31 +1,53 @@
-// Package game is the demo as its terminal and browser programs share it: the
-// definitions, the bot, and the words in which events are told.
+// Package game is the demo as its terminal and browser programs share it: the definitions, the
+// commands, a player's loop, and the words in which events are told.
 package game
 
 import (
+	"runtime"
+	"runtime/debug"
+
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/chat"
 )
 
-// Version changes whenever two builds of the demo would play differently.
-const Version = "1"
+// Name is the game's. Version changes whenever two builds of it would play differently.
+const (
+	Name    = "peerfray-arena"
+	Version = "1"
+)
 
 // Game is the demo's definitions.
 type Game struct {
 	*engine.Game
 	Arena *arena.Arena
 	Chat  *chat.Chat
-	Level arena.Level
 	// Filler is published by bots that are there only to fill the match. They leave when
 	// no other kind of player remains.
 	Filler *engine.Stream[bool]
+
+	survey *engine.Message[Survey]
 }
 
-// New returns the demo's definitions.
-func New() *Game {
-	g := &Game{Game: engine.NewGame("peerfray-arena", Version), Level: arena.Foundry()}
-	g.Arena, g.Chat = arena.New(g.Game, g.Level), chat.New(g.Game)
+// New returns the demo's definitions. The options matter only to a founder.
+func New(options arena.Options) *Game {
+	g := &Game{Game: engine.NewGame(Name, Version)}
+	g.Arena = arena.New(g.Game, options)
+	w := realm{g.Arena}
+	g.Chat = chat.New(g.Game, chat.Options{
+		Areas: w, Guilds: w, Trading: w, Pets: w, Warps: w, Characters: w, Items: w, Weather: w,
+		Commands: w.commands(), Scripts: w.scripts(), Unknown: roll, Version: Build(),
+	})
 	g.Filler = engine.NewStream[bool](g.Game, "filler")
+	g.survey = engine.NewMessage[Survey](g.Game, "survey", engine.Unreliable)
 	return g
+}
+
+// Build describes this program's version and platform.
+func Build() string {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	return "peerfray " + version + " " + runtime.GOOS + "/" + runtime.GOARCH
 }

@@ -4,54 +4,166 @@ import (
 	"fmt"
 
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/msgs/world"
 )
 
-// Narrator puts a match's events into words for its player.
-type Narrator struct {
-	Match *engine.Match
+// Notice is something that has happened, in words.
+type Notice struct {
+	// Topic is "kill", "goal" for the mode's news, or "match".
+	Topic string `json:"topic"`
+	Text  string `json:"text"`
+}
+
+// Taunts are the words of each variant.
+var Taunts = [arena.Taunts]string{"Too slow!", "Eat sparks!", "Is that all?", "Next!", "Mind the wall.", "You fly like a brick."}
+
+type narrator struct {
+	match   *engine.Match
+	arena   *arena.Arena
+	notices []Notice
 	// arrived is false during the burst of Joined events that lists who was already there.
 	arrived bool
+	news    uint64 // the number of the last announcement told
 }
 
-// Tell returns a line about an event, or "" if it deserves none.
-func (n *Narrator) Tell(event engine.Event) string {
+func (n *narrator) tell(topic, format string, args ...any) {
+	n.notices = append(n.notices, Notice{topic, fmt.Sprintf(format, args...)})
+}
+
+var leaving = map[string]string{"quit": "left", "timeout": "lost the connection", "kicked": "was kicked", "rejoining": "is reconnecting"}
+
+func (n *narrator) handle(event engine.Event) {
 	switch e := event.(type) {
+	case engine.Ready, engine.CaughtUp:
+		n.news = n.arena.World.Get(n.match).LastNews
 	case engine.Joined:
 		if n.arrived {
-			return e.Player.Name + " joined"
+			n.tell("match", "%s joined", e.Player.Name)
 		}
 	case engine.Left:
-		return e.Player.Name + " " + leaving[e.Reason]
+		n.tell("match", "%s %s", e.Player.Name, leaving[e.Reason])
 	case engine.HostChanged:
 		if e.Forked {
-			return fmt.Sprintf("Most players are out of reach, so this side plays on with %s as host", n.Name(e.Host))
+			n.tell("match", "Most players are out of reach, so this side plays on with %s as host", n.name(e.Host))
+		} else {
+			n.tell("match", "%s is now the host", n.name(e.Host))
 		}
-		return n.Name(e.Host) + " is now the host"
 	case engine.Reset:
-		if e.Desync {
-			return "This copy of the match had gone wrong, and was repaired"
-		}
-		return "Back with the others: their scores and pickups stand"
+		n.reset(e)
 	case engine.Confirmed:
 		n.arrived = true
-		if death, ok := e.Action.(world.ShipDied); ok {
-			return fmt.Sprintf("%s shot down %s with the %v", n.Name(death.Killer), n.Name(e.Player), death.Weapon)
+		n.confirmed(e)
+	}
+}
+
+func (n *narrator) reset(e engine.Reset) {
+	n.news = n.arena.World.Get(n.match).LastNews
+	switch {
+	case n.match.Invite() == "": // a replay has been wound on or back
+	case e.Desync:
+		n.tell("match", "This copy of the match had gone wrong, and was repaired")
+	default:
+		n.tell("match", "Back with the others: their scores and pickups stand")
+	}
+}
+
+func (n *narrator) confirmed(e engine.Confirmed) {
+	w, who := n.arena.World.Get(n.match), n.name(e.Player)
+	switch action := e.Action.(type) {
+	case world.ShipDied:
+		if killer := n.nameAt(w, action.Killer); action.Killer == w.Find(e.Player) {
+			n.tell("kill", "%s fell to its own %v", who, action.Weapon)
+		} else {
+			n.tell("kill", "%s shot down %s with the %v", killer, who, action.Weapon)
+		}
+	case world.NetSettings:
+		n.tell("match", "The %s now decides hits, and updates are %s",
+			map[bool]string{false: "shooter", true: "target"}[action.TargetDecides], map[bool]string{false: "short", true: "full"}[action.FullUpdates])
+	case world.CommandPet:
+		if action.NewName != "" {
+			n.tell("match", "%s has named a pet %s", who, action.NewName)
 		}
 	}
-	return ""
+	switch e.Kind {
+	case "pause", "resume":
+		n.tell("match", "%s %sd the match", who, e.Kind)
+	case "rate":
+		n.tell("match", "Ships are now sent %d times a second", n.match.Rate())
+	case "set_group", "permit":
+		n.tell("match", "%s has changed who may do what", who)
+	}
+	for _, a := range w.NewsSince(n.news) {
+		n.announce(w, a)
+	}
+	n.news = w.LastNews
 }
 
-var leaving = map[string]string{
-	"quit":      "left",
-	"timeout":   "lost the connection",
-	"kicked":    "was kicked",
-	"rejoining": "is reconnecting",
+func (n *narrator) announce(w *arena.World, a arena.Announcement) {
+	who, flag, team := n.nameAt(w, a.Who), "flag", ""
+	if a.Team > 0 {
+		team = TeamNames[a.Team-1]
+		flag = team + " flag"
+	}
+	switch a.Kind {
+	case arena.JoinedTeam:
+		n.tell("match", "%s is on the %s team", who, team)
+	case arena.StartedWatching:
+		n.tell("match", "%s is watching", who)
+	case arena.StoppedWatching:
+		n.tell("match", "%s is back in the fight", who)
+	case arena.FlagTaken:
+		n.tell("goal", "%s has the %s", who, flag)
+	case arena.FlagScored:
+		n.tell("goal", "%s scored with the %s", who, flag)
+	case arena.FlagDropped:
+		n.tell("goal", "%s dropped the %s", who, flag)
+	case arena.FlagReturning:
+		n.tell("goal", "%s is bringing the %s home", who, flag)
+	case arena.FlagReturned:
+		n.tell("goal", "%s returned the %s", who, flag)
+	case arena.FlagDrifted:
+		n.tell("goal", "The %s drifted home", flag)
+	case arena.FlagEscaped:
+		n.tell("goal", "The %s escaped", flag)
+	case arena.BountyTaken:
+		n.tell("goal", "%s has the bounty", who)
+	case arena.RoundBegan:
+		n.tell("goal", "%s on %s", ModeTitles[w.Rules.Mode], w.Level().Name)
+	case arena.RoundEnded:
+		n.tell("goal", "%s", Verdict(w, n.match))
+	}
 }
 
-// Name returns a player's name.
-func (n *Narrator) Name(id engine.PlayerID) string {
-	if player, present := n.Match.Player(id); present {
+// ModeTitles and ModeAims are by mode.
+var (
+	ModeTitles = [...]string{"Deathmatch", "Team deathmatch", "Flag chase", "Capture the flag", "Bounty"}
+	ModeAims   = [...]string{
+		"Shoot down the others.", "Shoot down the other teams.", "Bring the flag to your goal.",
+		"Bring their flag to your goal.", "Hold the bounty, or shoot down whoever does.",
+	}
+)
+
+// Verdict says who has won the round.
+func Verdict(w *arena.World, match *engine.Match) string {
+	switch who, team := w.Leader(); {
+	case team != 0:
+		return "The " + TeamNames[team-1] + " team wins"
+	case who != 0:
+		return (&narrator{match: match}).nameAt(w, who) + " wins"
+	}
+	return "The round is drawn"
+}
+
+func (n *narrator) nameAt(w *arena.World, seat world.Seat) string {
+	if f := w.Fighter(seat); f != nil {
+		return n.name(f.ID)
+	}
+	return n.name(engine.PlayerID{})
+}
+
+func (n *narrator) name(id engine.PlayerID) string {
+	if player, present := n.match.Player(id); present {
 		return player.Name
 	}
 	return "someone who has left"

@@ -26,10 +26,58 @@ export function textElement(tag, text, colour = "") {
 }
 
 /**
- * Returns a seat's colour. The golden angle keeps neighbours apart.
- * @param {number} seat
+ * @param {string} id
+ * @param {string} text
+ * @returns {void}
+ */
+export function setText(id, text) {
+  const target = element(id, HTMLElement);
+  if (target.textContent !== text) target.textContent = text; // rewriting it would end a selection
+}
+
+/**
+ * @param {string} id
+ * @param {boolean} shown
+ * @returns {void}
+ */
+export function show(id, shown) {
+  element(id, HTMLElement).hidden = !shown;
+}
+
+/**
+ * Has a button do something, and then give the keyboard back to the game.
+ * @param {string} id
+ * @param {() => void} action
+ * @returns {void}
+ */
+export function onPress(id, action) {
+  const button = element(id, HTMLButtonElement);
+  button.addEventListener("click", () => {
+    action();
+    button.blur();
+  });
+}
+
+/**
+ * @param {number} millis
  * @returns {string}
  */
-export function seatColour(seat) {
-  return `hsl(${(195 + seat * 137.5) % 360} 90% 66%)`;
+export function clockText(millis) {
+  const seconds = Math.floor(millis / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/**
+ * Reads or writes something that lasts in this browser. With storage switched off, nothing does.
+ * @param {string} key
+ * @param {string} [value]
+ * @returns {string}
+ */
+export function stored(key, value) {
+  try {
+    if (value !== undefined) localStorage.setItem(`peerfray.${key}`, value);
+    return localStorage.getItem(`peerfray.${key}`) ?? "";
+  } catch {
+    return "";
+  }
 }

@@ -1,29 +1,42 @@
-import { element, seatColour, textElement } from "./dom.js";
-import { linkWithSeat } from "./seat.js";
+import { teamColour } from "./colours.js";
+import { clockText, element, onPress, setText, show, textElement } from "./dom.js";
+import { FLYING } from "./draw-ships.js";
+import { isGameKey } from "./input.js";
+import { showLinks } from "./links.js";
+import { showRoster } from "./roster.js";
+import { play, toggleSound } from "./sound.js";
 
-const MAX_LINES = 9;
-const SCORES_EVERY_MS = 250;
-const ORIGIN_EVERY_MS = 2000;
+const REFRESH_MS = 200;
+const MAX_FEED = 5;
 
-const lines = element("lines", HTMLOListElement);
-const banner = element("banner", HTMLElement);
-const moved = element("moved", HTMLElement);
-
-let scoresAt = -Infinity;
-let originAt = -Infinity;
-let originGone = false;
+let refreshedAt = -Infinity;
 
 /**
- * @param {Line} line
+ * @param {string} id
  * @returns {void}
  */
-export function addLine(line) {
-  const item = document.createElement("li");
-  item.className = line.kind;
-  if (line.kind === "say") item.append(textElement("bdi", line.from, seatColour(line.seat)), ": ");
-  item.append(textElement("bdi", line.text));
-  lines.append(item);
-  while (lines.children.length > MAX_LINES) lines.children[0].remove();
+function toggle(id) {
+  show(id, element(id, HTMLElement).hidden);
+}
+
+/** @type {Record<string, (() => void) | undefined>} */
+const SHORTCUTS = { KeyN: () => toggle("mesh"), KeyH: () => toggle("keys"), KeyM: toggleSound, Escape: () => show("keys", false) };
+
+addEventListener("keydown", (event) => isGameKey(event) && !event.repeat && SHORTCUTS[event.code]?.());
+onPress("network", () => toggle("mesh"));
+onPress("help", () => toggle("keys"));
+onPress("leave", () => peerfray.leave());
+element("keys", HTMLElement).addEventListener("click", () => show("keys", false));
+
+/**
+ * @param {Notice} notice
+ * @returns {void}
+ */
+export function addNotice({ topic, text }) {
+  const feed = element("feed", HTMLOListElement);
+  feed.append(Object.assign(textElement("li", text), { className: topic }));
+  while (feed.children.length > MAX_FEED) feed.children[0].remove();
+  if (topic === "goal") play("goal");
 }
 
 /**
@@ -32,80 +45,45 @@ export function addLine(line) {
  * @returns {void}
  */
 export function showHud(match, now) {
-  const [own] = match.ships;
-  element("hull", HTMLMeterElement).value = own.hull;
-  element("shield", HTMLMeterElement).value = own.shield;
-  if (now - scoresAt < SCORES_EVERY_MS) return;
-  scoresAt = now;
+  const own = match.ships.find((ship) => ship.own);
+  show("vitals", own !== undefined && match.phase !== "scores");
+  show("pad", own !== undefined && match.phase === "playing");
+  if (own) {
+    element("hull", HTMLMeterElement).value = own.hull / own.limits[0];
+    element("shield", HTMLMeterElement).value = own.shield / Math.max(1, own.limits[1]);
+  }
+  const banner = bannerFor(match, own);
+  setText("banner", banner);
+  show("banner", banner !== "");
+  if (now - refreshedAt < REFRESH_MS) return;
+  refreshedAt = now;
 
-  const seconds = Math.floor(match.millis / 1000);
   const host = match.players.find((player) => player.host);
-  setText("clock", `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
-  setText("code", match.code);
-  setText("hosting", host?.self ? "You are the host" : `Host: ${host?.name ?? "none"}`);
-  setText("weapon", match.weapon);
-  const ranked = match.players.toSorted((a, b) => b.score - a.score || a.deaths - b.deaths);
-  element("players", HTMLElement).replaceChildren(...ranked.map(scoreRow));
-
-  banner.textContent = match.stalled ? "The host is out of reach. Choosing another…" : own.hull === 0 ? "Shot down. Respawning…" : "";
-  banner.hidden = banner.textContent === "";
-  showLinks(match.invite, now);
+  const limited = match.phase === "playing" && match.phaseLeft >= 0;
+  setText("clock", clockText(limited ? match.phaseLeft : match.millis));
+  setText("title", match.title);
+  setText("hosting", `${host?.self ? "You host" : `${host?.name ?? "Nobody"} hosts`} ${match.code} · ${match.date}`);
+  element("teams", HTMLElement).replaceChildren(...(match.teams ?? []).map((score, i) => textElement("b", String(score), teamColour(i + 1))));
+  setText("weapon", match.kit.weapon);
+  setText("items", (match.kit.items ?? []).join(" · "));
+  setText("wealth", `${match.kit.experience} xp · ${match.kit.gold} gold`);
+  showRoster(match);
+  if (!match.replay) showLinks(match, now);
 }
 
 /**
- * @param {string} id
- * @param {string} text
- * @returns {void}
- */
-function setText(id, text) {
-  const target = element(id, HTMLElement);
-  if (target.textContent !== text) target.textContent = text; // rewriting it would end a selection
-}
-
-/**
- * @param {PlayerView} player
- * @returns {HTMLElement}
- */
-function scoreRow(player) {
-  const row = document.createElement("tr");
-  row.className = player.self ? "self" : "";
-  row.append(
-    textElement("td", player.name, seatColour(player.seat)),
-    textElement("td", String(player.score)),
-    textElement("td", String(player.deaths)),
-    textElement("td", [player.host ? "host" : "", describeLink(player)].filter(Boolean).join(" · ")),
-  );
-  return row;
-}
-
-/**
- * @param {PlayerView} player
+ * @param {MatchView} match
+ * @param {ShipView | undefined} own
  * @returns {string}
  */
-function describeLink(player) {
-  if (player.self) return "you";
-  if (player.route === "none") return "stalled";
-  if (player.away) return "away";
-  return `${player.rtt} ms${player.route === "direct" ? "" : ", relayed"}`;
-}
-
-/**
- * Shows the invite and, once this page can no longer be reloaded, a way back in.
- * @param {string} invite a link, or a bare code if no member serves a page
- * @param {number} now
- * @returns {void}
- */
-function showLinks(invite, now) {
-  if (now - originAt >= ORIGIN_EVERY_MS) {
-    originAt = now;
-    fetch("healthz", { signal: AbortSignal.timeout(ORIGIN_EVERY_MS) }).then(() => (originGone = false), () => (originGone = true));
-  }
-  const isLink = /^https?:\/\//.test(invite);
-  const anchor = element("invite", HTMLAnchorElement);
-  anchor.hidden = !isLink;
-  moved.hidden = !isLink || !originGone;
-  if (isLink) {
-    anchor.href = invite;
-    element("survivor", HTMLAnchorElement).href = linkWithSeat(invite);
-  }
+function bannerFor(match, own) {
+  const others = match.players.filter((player) => !player.self);
+  if (match.stalled && others.length > 0 && others.every((player) => player.route === "none")) return "Nobody is in reach. Reconnecting…";
+  if (match.stalled) return "The host is out of reach. Choosing another…";
+  if (!match.replay && others.length === match.players.length) return "Reconnecting…";
+  if (match.paused) return "Paused";
+  if (match.phase === "countdown") return `${match.aim} ${Math.ceil(match.phaseLeft / 1000)}`;
+  if (match.phase !== "playing" || match.replay) return "";
+  if (!own) return match.players.some((player) => player.self && player.fighting) ? "" : "You are watching. Type /play to join in.";
+  return own.mode === FLYING ? "" : "Shot down. Respawning…";
 }

@@ -1,24 +1,25 @@
 // The page draws and reads input. The match itself is played in WebAssembly.
 
-import { element } from "./dom.js";
+import { notePlayers } from "./colours.js";
+import { element, show } from "./dom.js";
+import { comeBack, openDoor, report, reportFailure } from "./door.js";
 import { draw } from "./draw.js";
-import { addLine, showHud } from "./hud.js";
+import { addNotice, showHud } from "./hud.js";
 import { readControls } from "./input.js";
-import { findInvite, loadPeer } from "./load.js";
-import { keepSeat, keptSeat } from "./seat.js";
+import { shareOwnAddress } from "./links.js";
+import { drawMesh } from "./mesh.js";
+import { findInvite, loadGame, trackerOf } from "./peerfray.js";
+import { playSights } from "./sound.js";
+import { addLine } from "./talk.js";
+import { openReplay, replayStep, showViewer } from "./viewer.js";
 
 /** A hidden tab gets no animation frames, so a timer keeps its ship in the fight. */
 const HIDDEN_FRAME_MS = 100;
 
-const query = new URLSearchParams(location.search);
-const door = element("door", HTMLFormElement);
-const hud = element("hud", HTMLElement);
-const name = element("name", HTMLInputElement);
-const password = element("password", HTMLInputElement);
-const joinButton = element("join", HTMLButtonElement);
-
-let invite = "";
 let playing = false;
+let exported = false;
+/** @type {Level | undefined} */
+let level;
 
 /**
  * The last frame, for scripts that drive the page.
@@ -26,53 +27,52 @@ let playing = false;
  */
 export let scene;
 
-/**
- * @param {string} text
- * @param {boolean} [failed]
- * @returns {void}
- */
-function report(text, failed = false) {
-  Object.assign(element("status", HTMLElement), { textContent: text, className: failed ? "failed" : "" });
-}
-
-/** @returns {void} */
-function join() {
-  report("Connecting…");
-  joinButton.disabled = playing = true;
-  const player = { name: name.value, password: password.value };
-  const identity = peerfray.join({ ...player, invite, identity: keptSeat().identity, autopilot: query.get("autopilot") === "1" });
-  keepSeat({ ...player, identity, inUse: true });
-}
-
 /** @returns {void} */
 function frame() {
   if (!playing) return;
   const now = performance.now();
-  scene = /** @type {Scene} */ (JSON.parse(peerfray.frame(...readControls())));
-  scene.lines.forEach(addLine);
-  hud.hidden = !scene.match;
-  door.hidden = !hud.hidden;
-  if (scene.match) {
-    if (!document.hidden) draw(scene.match, now);
-    showHud(scene.match, now);
-  }
-  if (scene.end) end(scene.end.code, scene.end.message);
+  const withMesh = !element("mesh", HTMLElement).hidden;
+  const before = scene?.match;
+  scene = /** @type {Scene} */ (JSON.parse(peerfray.frame(readControls(before?.ships.find((ship) => ship.own)), replayStep(now), withMesh)));
+  const { match, end } = scene;
+  level = scene.level ?? level;
+  show("hud", match !== null);
+  show("door", match === null);
+  if (match && level) present(level, match, withMesh, now);
+  // A page that found its match in a list comes back to it after a reload.
+  if (match && !before && exported && location.pathname.endsWith("/")) rememberMatch(match.code);
+  scene.lines?.forEach(addLine);
+  scene.notices?.forEach(addNotice);
+  if (!end) return;
+  playing = false;
+  comeBack(end);
+}
+
+/**
+ * @param {Level} level
+ * @param {MatchView} match
+ * @param {boolean} withMesh
+ * @param {number} now
+ * @returns {void}
+ */
+function present(level, match, withMesh, now) {
+  notePlayers(match.players);
+  showHud(match, now);
+  if (document.hidden) return;
+  draw(level, match, now);
+  playSights(match);
+  if (withMesh) drawMesh(match);
+  if (match.replay) showViewer(match.replay);
 }
 
 /**
  * @param {string} code
- * @param {string} message
  * @returns {void}
  */
-function end(code, message) {
-  joinButton.disabled = playing = false;
-  report(message, code !== "left");
-  if (code === "left" && !document.hidden) keepSeat({ name: "" }); // so that a reload does not rejoin
-  if (code === "wrong_password") {
-    if (password.value === "") report("This match needs a password");
-    element("secret", HTMLElement).hidden = false;
-    password.focus();
-  }
+function rememberMatch(code) {
+  const address = new URL(location.href);
+  address.searchParams.set("code", code);
+  history.replaceState(null, "", address);
 }
 
 /** @returns {void} */
@@ -81,23 +81,18 @@ function animate() {
   frame();
 }
 
-door.addEventListener("submit", (event) => {
-  event.preventDefault();
-  join();
-});
-element("leave", HTMLButtonElement).addEventListener("click", () => peerfray.leave());
-
-name.value = query.get("name") ?? keptSeat().name;
-password.value = keptSeat().password;
-const known = name.value !== "";
-joinButton.disabled = true;
 try {
-  [invite] = await Promise.all([findInvite(), loadPeer(report)]);
-  report("");
-  joinButton.disabled = false;
+  const build = await loadGame(report);
+  const replay = new URLSearchParams(location.search).get("replay");
+  if ((exported = build.exported && !replay)) shareOwnAddress(trackerOf(build));
+  if (replay) {
+    await openReplay(replay);
+    playing = true;
+  } else {
+    openDoor({ invite: await findInvite(build), tracker: trackerOf(build) }, () => (playing = true));
+  }
   animate();
   setInterval(() => document.hidden && frame(), HIDDEN_FRAME_MS);
-  if (known) join();
 } catch (error) {
-  report(error instanceof Error ? error.message : String(error), true);
+  reportFailure(error);
 }

@@ -1,0 +1,97 @@
+// Loads a game's WebAssembly, and finds the match that its page was opened for.
+
+const BUILD_POLL_MS = 500;
+
+/**
+ * @typedef {object} Build
+ * @property {boolean} done
+ * @property {string} error
+ * @property {string} id
+ * @property {number} size of the WebAssembly, in bytes
+ * @property {boolean} exported whether the page is on static hosting, rather than at a peer's door
+ * @property {string} tracker of an exported page, if it was given one
+ */
+
+/**
+ * @typedef {object} Listing
+ * @property {string} code
+ * @property {string} name
+ * @property {string} host
+ * @property {string} level
+ * @property {string} mode
+ * @property {number} players
+ * @property {number} max_players
+ * @property {boolean} password
+ */
+
+/**
+ * Starts the game, once the program that serves this page has built it.
+ * @param {(text: string, share?: number) => void} report says what is awaited, and how much has loaded
+ * @returns {Promise<Build>}
+ */
+export async function loadGame(report) {
+  /** @type {Build} */
+  let build;
+  while (!(build = await (await fetch("build.json")).json()).done) {
+    report("Preparing the game. The first time, this can take a minute…");
+    await new Promise((resolve) => setTimeout(resolve, BUILD_POLL_MS));
+  }
+  if (build.error) throw new Error(build.error);
+  report("Loading…", 0);
+  const [response] = await Promise.all([fetch(`game.wasm?${build.id}`), import(new URL(`wasm_exec.js?${build.id}`, location.href).href)]);
+  if (!response.ok || !response.body) throw new Error(`the game did not load: status ${response.status}`);
+
+  let loaded = 0;
+  const counted = response.body.pipeThrough(new TransformStream({
+    transform(chunk, next) {
+      report("Loading…", (loaded += chunk.length) / build.size);
+      next.enqueue(chunk);
+    },
+  }));
+  /** @type {{importObject: WebAssembly.Imports, run(instance: WebAssembly.Instance): Promise<void>}} */
+  const go = new (Reflect.get(globalThis, "Go"))();
+  // The type is set here because not every web server knows it.
+  const wasm = new Response(counted, { headers: { "Content-Type": "application/wasm" } });
+  void go.run((await WebAssembly.instantiateStreaming(wasm, go.importObject)).instance);
+  return build;
+}
+
+/**
+ * Returns where this page finds and founds matches.
+ * @param {Build} build
+ * @returns {string}
+ */
+export function trackerOf(build) {
+  return new URLSearchParams(location.search).get("tracker") || build.tracker || new URL(".", location.href).href.replace(/\/$/, "");
+}
+
+/**
+ * @param {string} tracker
+ * @param {string} [game]
+ * @returns {Promise<Listing[]>}
+ */
+export async function listMatches(tracker, game = "") {
+  const response = await fetch(`${tracker}/v1/matches?${new URLSearchParams({ game })}`).catch(() => null);
+  if (!response?.ok) throw new Error(`cannot reach the tracker at ${tracker}`);
+  return response.json();
+}
+
+/**
+ * Returns the link to the match that the page was opened for, or "" if it names none. A page at a
+ * door's root is for the one match behind it.
+ * @param {Build} build
+ * @returns {Promise<string>}
+ */
+export async function findInvite(build) {
+  const link = new URL(location.href);
+  const code = link.searchParams.get("code");
+  link.hash = "";
+  link.pathname = link.pathname.replace(/[.,)]+$/, "").replace(/index\.html$/, "");
+  if (code) return `${trackerOf(build)}/${encodeURIComponent(code)}`;
+  if (!link.pathname.endsWith("/")) return link.href;
+  if (build.exported) return "";
+  const [match] = await listMatches(link.origin);
+  if (!match) throw new Error("there is no match to list here; ask for an invite link");
+  link.pathname += match.code;
+  return link.href;
+}

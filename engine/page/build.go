@@ -1,0 +1,196 @@
+//go:build !js
+
+package page
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+)
+
+const (
+	wasmFile   = "game.wasm"
+	loaderFile = "wasm_exec.js"
+	statusFile = "build.json"
+	// keepBuilds is how long a build that nothing has asked for stays in the cache.
+	keepBuilds = 7 * 24 * time.Hour
+)
+
+// builder finds or compiles a game's WebAssembly.
+type builder struct {
+	Options
+	ctx    context.Context
+	caller string // the folder of the source that asked for the page, as it was at compile time
+}
+
+func (b *builder) report(text string) {
+	if b.Report != nil {
+		b.Report(text)
+	}
+}
+
+func (b *builder) findOrMake() (fs.FS, error) {
+	if b.Built != nil {
+		if _, err := readStatus(b.Built); err == nil {
+			return b.Built, nil
+		}
+	}
+	if _, err := exec.LookPath("go"); err != nil {
+		return nil, errors.New("building the browser version needs Go on the PATH: install it from go.dev, or use a release of this program, which carries a build")
+	}
+	source, id, err := b.findSource()
+	if err != nil {
+		return nil, err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	cache = filepath.Join(cache, "peerfray")
+	folder := filepath.Join(cache, id)
+	if os.Chtimes(folder, time.Now(), time.Now()) == nil {
+		return os.DirFS(folder), nil
+	}
+	b.report("Building the browser version, which happens once and can take a minute.")
+	began := time.Now()
+	if err := b.compile(source, folder); err != nil {
+		return nil, err
+	}
+	b.report(fmt.Sprintf("The browser version is ready (%.0f s).", time.Since(began).Seconds()))
+	prune(cache)
+	return os.DirFS(folder), nil
+}
+
+// findSource looks where the program was compiled from, then in the working folder, and then
+// for the program's own version in the module cache.
+func (b *builder) findSource() (folder, id string, err error) {
+	for _, find := range []func() string{func() string { return b.caller }, func() string { return "." }, b.cachedModule} {
+		if folder = find(); folder == "." || filepath.IsAbs(folder) {
+			if id, err = b.identify(folder); err == nil {
+				return folder, id, nil
+			}
+		}
+	}
+	return "", "", fmt.Errorf("the source of %s is not where this program was built, nor here: run it inside a clone, or use a release, which carries a build", b.Main)
+}
+
+// cachedModule fetches nothing: a program that has been installed must not need the network.
+func (b *builder) cachedModule() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return ""
+	}
+	var module struct{ Dir string }
+	text, _ := b.runGo(os.TempDir(), []string{"GOPROXY=off", "GONOPROXY=none", "GOSUMDB=off"}, "mod", "download", "-json", info.Main.Path+"@"+info.Main.Version)
+	_ = json.Unmarshal([]byte(text), &module) // a failure leaves no folder
+	return module.Dir
+}
+
+// sources lists what a build is made from: a version for each module that has one, and otherwise files.
+const sources = `{{if .Standard}}{{else if and .Module .Module.Sum (not .Module.Replace)}}{{.Module.Sum}}{{else}}` +
+	`{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
+
+// identify hashes all that goes into the build.
+func (b *builder) identify(source string) (string, error) {
+	list, err := b.runGo(source, nil, "list", "-buildvcs=false", "-deps", "-f", sources, b.Main)
+	version, unknown := b.runGo(source, nil, "env", "GOVERSION")
+	if err := errors.Join(err, unknown); err != nil {
+		return "", err
+	}
+	sum := sha256.New()
+	fmt.Fprintln(sum, version, b.Main)
+	for line := range strings.Lines(list) {
+		content := []byte(line)
+		if path := strings.TrimSpace(line); filepath.IsAbs(path) {
+			if content, err = os.ReadFile(path); err != nil {
+				return "", err
+			}
+		}
+		sum.Write(content)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:12]), nil
+}
+
+// compile works in a scratch folder and renames it, so that programs which build at the
+// same time, or die half way, leave nothing incomplete.
+func (b *builder) compile(source, folder string) error {
+	if err := os.MkdirAll(filepath.Dir(folder), 0o700); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(folder), "building-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	root, err := b.runGo(source, nil, "env", "GOROOT")
+	if err != nil {
+		return err
+	}
+	wasm := filepath.Join(scratch, wasmFile)
+	if _, err := b.runGo(source, nil, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", wasm, b.Main); err != nil {
+		return err
+	}
+	info, err := os.Stat(wasm)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(status{Done: true, ID: filepath.Base(folder), Size: info.Size()})
+	if err := errors.Join(err, os.WriteFile(filepath.Join(scratch, statusFile), text, 0o600),
+		compress(wasm, scratch), os.Remove(wasm), compress(filepath.Join(root, "lib", "wasm", loaderFile), scratch)); err != nil {
+		return err
+	}
+	if err := os.Rename(scratch, folder); err != nil {
+		if _, missing := os.Stat(folder); missing != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runGo runs the go command at low priority where it can, since a match is being played.
+func (b *builder) runGo(folder string, env []string, args ...string) (string, error) {
+	program := "go"
+	if nice, err := exec.LookPath("nice"); err == nil {
+		program, args = nice, append([]string{program}, args...)
+	}
+	var complaints bytes.Buffer
+	command := exec.CommandContext(b.ctx, program, args...)
+	command.Dir, command.Env, command.Stderr = folder, append(append(os.Environ(), "GOOS=js", "GOARCH=wasm"), env...), &complaints
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("go failed: %w\n%s", err, &complaints)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+func compress(path, into string) error {
+	plain, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
+	_, err = w.Write(plain)
+	return errors.Join(err, w.Close(), os.WriteFile(filepath.Join(into, filepath.Base(path)+".gz"), packed.Bytes(), 0o600))
+}
+
+// prune is best effort: what stays costs a few megabytes.
+func prune(cache string) {
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepBuilds {
+			_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
+		}
+	}
+}
