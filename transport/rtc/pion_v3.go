@@ -17,7 +17,7 @@ type (
 	candidateInit   = webrtc.ICECandidateInit
 	dataChannel     = webrtc.DataChannel
 	channelInit     = webrtc.DataChannelInit
-	channelMessage  = webrtc.DataChannelMessage //nolint:unused // in browsers
+	channelMessage  = webrtc.DataChannelMessage //nolint:unused,nolintlint // in browsers
 )
 
 const (

@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// A page of the list holds DefaultPage listings, or as many as are asked for up to MaxPage.
+	// DefaultPage is how many listings a page holds, which is about 20 KB.
 	DefaultPage = 100
-	MaxPage     = 500
+	// MaxPage is how many may be asked for.
+	MaxPage = 500
 	// maxPages ends a list that a tracker never would, and maxPageBytes a page.
 	maxPages     = 100
 	maxPageBytes = 1 << 20

@@ -19,9 +19,10 @@ const (
 const (
 	// MaxPacket bounds one WebSocket message.
 	MaxPacket = 32 << 10
-	// MaxSignal and MaxAddress bound what a tracker passes on, so that however it is encoded
-	// again it stays under MaxPacket. An SDP offer is about 1 KiB.
-	MaxSignal  = 16 << 10
+	// MaxSignal bounds the data that a tracker passes on, so that encoded again it stays under
+	// MaxPacket. An SDP offer is about 1 KiB.
+	MaxSignal = 16 << 10
+	// MaxAddress does the same for an address, which JSON's escapes can make six times as long.
 	MaxAddress = 64
 	// MaxServers bounds each list in a [Welcome].
 	MaxServers = 8

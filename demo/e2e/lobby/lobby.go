@@ -25,7 +25,7 @@ func (v *View) Look(match *engine.Match) {
 	links := match.Stats().Links
 	v.Invite, v.Routes = match.Invite(), map[string]string{}
 	for _, player := range match.Players() {
-		if v.Routes[player.Name] = string(links[player.ID].Route); player.ID == host {
+		if v.Routes[player.Name] = links[player.ID].Route; player.ID == host {
 			v.Host = player.Name
 		}
 	}
