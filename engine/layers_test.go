@@ -12,11 +12,11 @@ const module = "github.com/peerfray/peerfray/"
 
 // layers lists the packages from the bottom up. Each imports only those before it.
 var layers = []string{
-	"msgs/bits", "msgs", "msgs/ship", "msgs/world",
+	"msgs/bits", "msgs", "msgs/space", "msgs/ship", "msgs/world",
 	"transport", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
-	"engine/internal/mesh", "engine/internal/rules", "engine/internal/core",
-	"engine", "engine/online", "engine/arena", "engine/chat", "engine/enginetest",
+	"engine/motion", "engine/internal/mesh", "engine/internal/rules", "engine/internal/core",
+	"engine", "engine/online", "engine/page", "engine/arena", "engine/chat", "engine/replay", "engine/enginetest",
 	"host/cmd/peerfray-tracker", "demo",
 }
 
@@ -42,8 +42,10 @@ func forbidden(pkg, imported string) string {
 		return "it has no business with WebRTC, mDNS or TURN"
 	case pure && slices.Contains([]string{"net", "net/http", "os", "crypto/rand", "syscall/js"}, imported):
 		return "the core has no I/O and no randomness of its own"
-	case (pkg == "engine/arena" || pkg == "engine/chat") && inside && own != "engine" && !strings.HasPrefix(own, "msgs"):
+	case (pkg == "engine/arena" || pkg == "engine/chat") && inside && own != "engine" && own != "engine/motion" && !strings.HasPrefix(own, "msgs"):
 		return "it is built on the engine's public API alone"
+	case strings.HasPrefix(pkg, "demo/builder") && inside && (own == "engine/arena" || strings.Contains(own, "internal")):
+		return "the builder shows that the engine is not the arena's"
 	}
 	return ""
 }

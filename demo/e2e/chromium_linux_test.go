@@ -156,7 +156,7 @@ func (b *tab) play(invite, name, query string) viewPlayer {
 // awaitBuild waits until a door can serve the browser version, which may take minutes.
 func awaitBuild(t *testing.T, invite string) {
 	t.Helper()
-	response, err := http.Get(invite[:len(invite)-len("ABCDEFGH")] + "peerfray.wasm")
+	response, err := http.Get(invite[:len(invite)-len("ABCDEFGH")] + "game.wasm")
 	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatal(response, err)
 	}

@@ -1,0 +1,56 @@
+// What the builder's WebAssembly offers its page.
+
+interface ParkArea { X0: number; Y0: number; X1: number; Y1: number }
+interface ParkStyle { Name: string; Price: number }
+interface ParkPlanes { surfaces: Uint8Array; edges: Uint8Array; owned: Uint8Array }
+
+interface ParkTool {
+  action: string;
+  surface: number;
+  edge: number;
+  x0: number;
+  y0: number;
+  x1: number;
+  y1: number;
+}
+
+interface ParkPlayer {
+  Name: string;
+  Seat: number;
+  Self: boolean;
+  Host: boolean;
+  Last: string;
+  Spent: number;
+  Position: { X: number; Y: number } | null;
+  Cursor: ParkArea | null;
+}
+
+interface ParkScene {
+  End: string;
+  Ready: boolean;
+  Refusals: string[] | null;
+  Invite: string;
+  Size: number;
+  Cash: number;
+  Sandbox: boolean;
+  Paused: boolean;
+  Stalled: boolean;
+  Surfaces: ParkStyle[];
+  Edges: ParkStyle[];
+  LandPrice: number;
+  Players: ParkPlayer[];
+  Price: number;
+  Refusal: string;
+}
+
+declare const builder: {
+  /** Returns the identity that it uses. */
+  join(invite: string, name: string, identity: string): string;
+  /** Returns a ParkScene as JSON. */
+  frame(tool: ParkTool | null, planes: ParkPlanes): string;
+  build(tool: ParkTool): void;
+  sandbox(on: boolean): void;
+  pause(): void;
+  resume(): void;
+  save(): Uint8Array<ArrayBuffer> | null;
+};

@@ -1,0 +1,110 @@
+package park
+
+import (
+	"github.com/peerfray/peerfray/engine"
+)
+
+// Style is a kind of surface or edge, and its price for one tile.
+type Style struct {
+	Name  string
+	Price int64
+}
+
+const (
+	// LandPrice and EdgePrice are for one tile.
+	LandPrice = 150
+	EdgePrice = 100
+	// Keep, as a style, leaves a tile's own.
+	Keep = 0xFF
+)
+
+// The styles. A tile starts with the first of each.
+var (
+	Surfaces = []Style{{"grass", 10}, {"sand", 20}, {"dirt", 5}, {"rock", 30}, {"water", 60}, {"ice", 50}, {"flowers", 80}}
+	Edges    = []Style{{"none", EdgePrice}, {"wood", EdgePrice}, {"brick", EdgePrice}, {"hedge", EdgePrice}}
+)
+
+// Restyle changes the surface, the edge or both of every owned tile in an area.
+type Restyle struct {
+	Area          Area
+	Surface, Edge uint8
+}
+
+var (
+	errUnknownStyle = &engine.Refusal{Code: "unknown_style", Message: "there is no such style"}
+	errNotOwned     = &engine.Refusal{Code: "not_owned", Message: "the park owns none of it"}
+	errNotForSale   = &engine.Refusal{Code: "not_for_sale", Message: "none of it is for sale"}
+)
+
+func (p *Park) usable(tile int) bool { return p.Sandbox || p.Owned[tile] != 0 }
+
+// quoteRestyle gives the number of tiles that would change as its data.
+func (p *Park) quoteRestyle(_ engine.Context, r Restyle) (engine.Quote, error) {
+	if r.Surface != Keep && int(r.Surface) >= len(Surfaces) || r.Edge != Keep && int(r.Edge) >= len(Edges) {
+		return engine.Quote{}, errUnknownStyle
+	}
+	var cost int64
+	usable, changed := 0, 0
+	for tile := range p.tiles(r.Area) {
+		if !p.usable(tile) {
+			continue
+		}
+		price := priceOf(Surfaces, p.Surfaces[tile], r.Surface) + priceOf(Edges, p.Edges[tile], r.Edge)
+		if usable, cost = usable+1, cost+price; price > 0 {
+			changed++
+		}
+	}
+	if usable == 0 {
+		return engine.Quote{}, errNotOwned
+	}
+	return engine.Quote{Cost: cost, Category: "landscaping", Position: p.middle(r.Area), Data: changed}, nil
+}
+
+func priceOf(styles []Style, current, wanted uint8) int64 {
+	if wanted == Keep || wanted == current {
+		return 0
+	}
+	return styles[wanted].Price
+}
+
+func (p *Park) restyle(_ engine.Context, r Restyle) {
+	for tile := range p.tiles(r.Area) {
+		if p.usable(tile) && r.Surface != Keep {
+			p.Surfaces[tile] = r.Surface
+		}
+		if p.usable(tile) && r.Edge != Keep {
+			p.Edges[tile] = r.Edge
+		}
+	}
+}
+
+func (p *Park) forSale(a Area) (tiles int) {
+	for tile := range p.tiles(a) {
+		tiles += int(1 - p.Owned[tile])
+	}
+	return tiles
+}
+
+func (p *Park) quotePurchase(_ engine.Context, a Area) (engine.Quote, error) {
+	tiles := p.forSale(a)
+	if tiles == 0 {
+		return engine.Quote{}, errNotForSale
+	}
+	return engine.Quote{Cost: int64(tiles) * LandPrice, Category: "land", Position: p.middle(a), Data: tiles}, nil
+}
+
+func (p *Park) buy(_ engine.Context, a Area) {
+	p.OwnedTiles += p.forSale(a)
+	for tile := range p.tiles(a) {
+		p.Owned[tile] = 1
+	}
+}
+
+func (g *Game) quoteDevelopment(p *Park, _ engine.Context, r Restyle) (engine.Quote, error) {
+	quote := engine.Quote{Category: "development", Position: p.middle(r.Area)}
+	if p.forSale(r.Area) > 0 {
+		quote.Steps = append(quote.Steps, g.Buy.With(r.Area))
+	}
+	quote.Steps = append(quote.Steps, g.Restyle.With(r))
+	return quote, nil
+}
