@@ -20,7 +20,7 @@ var layers = []string{
 	"host/cmd/peerfray-tracker", "demo",
 }
 
-var pionUsers = []string{"transport/rtc", "transport/lan", "host/tracker/relay", "demo/cmd/peerfray"}
+var pionUsers = []string{"transport/rtc", "transport/lan", "host/tracker/relay", "demo/cmd/peerfray", "demo/bench"}
 
 func layerOf(pkg string) int {
 	if strings.HasPrefix(pkg, "demo/") {
@@ -36,8 +36,8 @@ func forbidden(pkg, imported string) string {
 	switch {
 	case inside && layerOf(own) > layerOf(pkg):
 		return "it is in a higher layer"
-	case strings.HasPrefix(imported, "github.com/pion/webrtc") && pkg != "transport/rtc":
-		return "only transport/rtc knows pion/webrtc"
+	case strings.HasPrefix(imported, "github.com/pion/webrtc") && pkg != "transport/rtc" && pkg != "demo/bench":
+		return "only transport/rtc knows pion/webrtc, but for the benchmark's baseline"
 	case strings.HasPrefix(imported, "github.com/pion/") && !slices.Contains(pionUsers, pkg):
 		return "it has no business with WebRTC, mDNS or TURN"
 	case pure && slices.Contains([]string{"net", "net/http", "os", "crypto/rand", "syscall/js"}, imported):

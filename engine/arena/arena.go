@@ -198,13 +198,18 @@ func (a *Arena) interest(m *engine.Match, own Body, viewer engine.PlayerID) floa
 	if a.World.Get(m).count(func(f *Fighter) bool { return f.Present }) <= crowd {
 		return 1
 	}
-	other, flies := a.Ships.Get(m, viewer)
-	switch distance := own.Position.Distance(other.Value.Position); {
-	case !flies || other.Value.Mode == ship.Watching:
+	other, _ := a.Ships.Get(m, viewer)
+	return own.InterestOf(&other.Value)
+}
+
+// InterestOf returns the share of this ship's updates that the pilot of another needs.
+func (b *Body) InterestOf(viewer *Body) float64 {
+	switch distance := b.Position.Distance(viewer.Position); {
+	case viewer.Mode == ship.Watching:
 		return 0.5
 	case distance < closeRange:
 		return 1
-	case distance < sightRange && own.Room == other.Value.Room:
+	case distance < sightRange && b.Room == viewer.Room:
 		return 0.5
 	}
 	return 0.3

@@ -199,6 +199,9 @@ func (d *driver) run() {
 		if closed {
 			return
 		}
+		for _, event := range events {
+			d.network.Recycle(event) // the core keeps no part of a packet
+		}
 		clear(events)
 		events = events[:0]
 		timer.Reset(next - d.Now())

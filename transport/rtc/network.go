@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
 
@@ -29,6 +30,8 @@ const (
 	// maxChores bounds the signalling that awaits the network's goroutine. More is
 	// dropped, and the attempt is made again.
 	maxChores = 1024
+	// maxSpare is the buffers kept for reuse: a few frames from every link.
+	maxSpare = 128
 	// sweepEvery is how often attempts that have taken too long are ended.
 	sweepEvery = 500 * time.Millisecond
 )
@@ -61,6 +64,7 @@ type Network struct {
 	relayOnly atomic.Bool
 
 	events chan transport.Event
+	spare  chan []byte // buffers for frames, from Recycle
 	chores chan func()
 	done   chan struct{}
 	// running counts the network's goroutine, and every link until it is closed.
@@ -82,6 +86,7 @@ func New(config Config) (*Network, error) {
 		config: config,
 		log:    cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		events: make(chan transport.Event, maxEvents),
+		spare:  make(chan []byte, maxSpare),
 		chores: make(chan func(), maxChores),
 		done:   make(chan struct{}),
 	}
@@ -117,6 +122,17 @@ func (n *Network) iceServers() (servers []iceServer) {
 
 // Events delivers what happens. The owner must keep receiving until it calls Close.
 func (n *Network) Events() <-chan transport.Event { return n.events }
+
+// Recycle takes back an event that its owner is done with, so that receiving on BIKES
+// allocates nothing. It is optional.
+func (n *Network) Recycle(event transport.Event) {
+	if event.Channel == transport.Bikes && cap(event.Data) == msgs.MaxFrame {
+		select {
+		case n.spare <- event.Data[:0]:
+		default:
+		}
+	}
+}
 
 // Dial implements [transport.Network].
 func (n *Network) Dial(to transport.Address) { n.post(func() { n.knock(to) }) }

@@ -29,8 +29,8 @@ var (
 
 func withoutMedia() []func(*api) { return nil }
 
-// tuneSCTP has nothing to set: v3 waits at least a second to retransmit.
-func tuneSCTP(*settingEngine) {}
+// tune has nothing to set: v3 waits at least a second to retransmit.
+func tune(*settingEngine) {}
 
 // makeUnreliable uses a lifetime. On v3 any limit on retransmissions starts a
 // FORWARD-TSN exchange that more than doubles the traffic.

@@ -5,6 +5,7 @@ package rtc
 import (
 	"time"
 
+	"github.com/pion/dtls/v3"
 	"github.com/pion/ice/v4"
 	"github.com/pion/interceptor"
 	"github.com/pion/transport/v5"
@@ -35,11 +36,13 @@ func withoutMedia() []func(*api) {
 	return []func(*api){webrtc.WithMediaEngine(&webrtc.MediaEngine{}), webrtc.WithInterceptorRegistry(&interceptor.Registry{})}
 }
 
-// tuneSCTP needs both settings: with either alone, 20% loss stalls both channels for
-// seconds. The minimum window overrides congestion control, so the mesh paces itself.
-func tuneSCTP(settings *settingEngine) {
+func tune(settings *settingEngine) {
+	// With either of these alone, 20% loss stalls both channels for seconds. The minimum
+	// window overrides congestion control, so the mesh paces itself.
 	settings.SetSCTPRTOMax(300 * time.Millisecond)
 	settings.SetSCTPMinCwnd(64 << 10)
+	// ChaCha20 sends no nonce, which takes 8 bytes off every datagram. WebRTC requires the other.
+	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256)
 }
 
 // makeUnreliable allows one retransmission. With none, pion abandons each packet as it

@@ -3,7 +3,6 @@
 package rtc
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -71,7 +70,7 @@ func newStack(l *link) (*stack, error) {
 	// The cookie exchange proves the sender's address, which ICE has done already.
 	settings.SetDTLSInsecureSkipHelloVerify(true)
 	settings.SetDTLSRetransmissionInterval(dtlsRetransmit)
-	tuneSCTP(&settings)
+	tune(&settings)
 	return &stack{newAPI(settings), sockets, mux}, nil
 }
 
@@ -111,7 +110,20 @@ func (c *channel) read() {
 		if err != nil {
 			return
 		}
-		c.link.deliver(c.lane, bytes.Clone(buffer[:n]))
+		c.link.deliver(c.lane, append(c.link.network.bufferFor(c.lane, n), buffer[:n]...))
+	}
+}
+
+// bufferFor returns an empty buffer for a packet.
+func (n *Network) bufferFor(lane transport.Channel, size int) []byte {
+	if lane != transport.Bikes || size > msgs.MaxFrame {
+		return make([]byte, 0, size)
+	}
+	select {
+	case buffer := <-n.spare:
+		return buffer
+	default:
+		return make([]byte, 0, msgs.MaxFrame)
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *Session) sendFrames() time.Duration {
 	if due := s.frameDue(); due > now {
 		return due
 	}
-	forValues, gap := s.otherNewsDue() > now, now-s.sentAt
+	forValues, gap := s.otherNewsDue() > now, max(now-s.sentAt, m.extrasTick())
 	s.sentAt = now
 	if carrier := s.carrier(); carrier != nil && carrier.link.Backlog(transport.Bikes) > maxBikesBacklog+int(s.budget.rate*s.RTT().Seconds()) {
 		return now + slowestTick
@@ -87,10 +87,13 @@ func (s *Session) frameDue() time.Duration {
 	due := s.otherNewsDue()
 	// A peer that is down gets only beats, so that no pile of stale frames awaits it.
 	if s.Up() && len(s.mesh.slots) > 0 {
-		// What can wait a moment for a frame of values saves itself a datagram.
-		if values := s.valuesDue(); values < due || !s.urgent && values < due+s.mesh.extrasTick()/2 {
-			due = values
+		// What can wait a moment for a frame of values saves itself a datagram. While they flow,
+		// the next is expected even if the game has yet to publish it.
+		values, latest := s.valuesDue(), due+s.mesh.extrasTick()/2
+		if !s.urgent && (values < latest || due < s.valuesAt+s.mesh.extrasTick()) {
+			due = latest
 		}
+		due = min(due, values)
 	}
 	return max(due, s.sentAt+urgentGap)
 }

@@ -1,0 +1,7 @@
+//go:build !linux && !js
+
+package main
+
+import "log"
+
+func main() { log.Fatal("the benchmark needs Linux's network namespaces") }
