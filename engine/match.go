@@ -28,9 +28,10 @@ type Match struct {
 
 type attachment = core.Attachment
 
-// Attach returns the game's side of a peer. It is how packages online and enginetest
-// make a match; a game gets one from them.
-func Attach(handle *core.Handle) *Match {
+func init() { core.NewMatch = func(handle *core.Handle) any { return attach(handle) } }
+
+// attach returns the game's side of a peer.
+func attach(handle *core.Handle) *Match {
 	m := &Match{attachment: core.Attach(handle), handle: handle, game: handle.Peer.Game().Origin}
 	for _, stream := range m.game.Streams {
 		m.feeds = append(m.feeds, stream.NewFeed().(anyFeed))

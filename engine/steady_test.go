@@ -91,7 +91,7 @@ func newBench(tb testing.TB, players, rate int) *bench {
 		if s.peer, err = core.New(config, b.now); err != nil {
 			tb.Fatal(err)
 		}
-		s.match, b.stands = engine.Attach(&core.Handle{Peer: s.peer, Driver: s}), append(b.stands, s)
+		s.match, b.stands = core.NewMatch(&core.Handle{Peer: s.peer, Driver: s}).(*engine.Match), append(b.stands, s)
 		s.peer.Introduce("a")
 	}
 	for range 2000 {

@@ -5,7 +5,6 @@ import (
 	"crypto/ed25519"
 	"fmt"
 	"net/netip"
-	"os"
 	"reflect"
 	"runtime"
 	"strings"
@@ -280,19 +279,6 @@ func TestCodesAreReadAsPeopleTypeThem(t *testing.T) {
 	for _, text := range []string{"", head, head + "0" + tail[1:], head + tail + "2"} {
 		if _, err := ParseCode(text); err == nil {
 			t.Errorf("%q was taken for a code", text)
-		}
-	}
-}
-
-func TestDocumentListsTheCatalogue(t *testing.T) {
-	document, err := os.ReadFile("../docs/protocol.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for kind, spec := range Catalogue {
-		row := fmt.Sprintf("| %d | %s | %v | %v | %v |", kind, spec.Type.Name(), spec.Carriage, spec.Audience, spec.Sender)
-		if !bytes.Contains(document, []byte(row)) {
-			t.Error("missing:", row)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func (p *Peer) start() {
 		s.Fail(err)
 		return
 	}
-	r.core, r.match = peer, engine.Attach(&core.Handle{Peer: peer, Driver: r})
+	r.core, r.match = peer, core.NewMatch(&core.Handle{Peer: peer, Driver: r}).(*engine.Match)
 	p.run, p.Match, s.code = r, r.match, peer.Code()
 	if s.options.Play != nil {
 		r.player = s.options.Play(p)

@@ -94,7 +94,7 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 		return nil, err
 	}
 	d.handle.Driver = d
-	d.match = engine.Attach(&d.handle)
+	d.match = core.NewMatch(&d.handle).(*engine.Match)
 	d.door.serve(d)
 	if d.searching {
 		d.workers.Go(func() { d.searchLAN(target.code) })

@@ -32,7 +32,7 @@ func (r *Replay) Play() (*Player, error) {
 		return nil, err
 	}
 	p := &Player{replay: r, playback: playback}
-	p.Match = engine.Attach(&core.Handle{Peer: playback.Peer, Driver: (*driver)(p)})
+	p.Match = core.NewMatch(&core.Handle{Peer: playback.Peer, Driver: (*driver)(p)}).(*engine.Match)
 	return p, p.Seek(0)
 }
 

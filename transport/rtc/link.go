@@ -109,6 +109,7 @@ func (l *link) wire() error {
 func (l *link) channelOpened() {
 	if l.unopened.Add(-1) == 0 && !l.isClosed() {
 		l.openedAt, l.turn = time.Now(), l.relayOnly || usesTURN(l)
+		l.network.log.Debug("link opened", "peer", l.remote, "turn", l.turn)
 		l.network.emit(transport.Event{Kind: transport.Opened, Link: l})
 		close(l.opened)
 	}

@@ -25,6 +25,10 @@ type Driver interface {
 	Invite() string
 }
 
+// NewMatch returns the *engine.Match for a handle. Package engine sets it, so that its siblings can
+// make a match and a game cannot.
+var NewMatch func(*Handle) any
+
 // Attachment lets the engine's other packages reach the handle of a match that embeds it.
 type Attachment struct{ handle *Handle }
 
