@@ -71,7 +71,13 @@ func TestMatchOnALANIsFoundAndFoundAgainAfterItsHostIsKilled(t *testing.T) {
 			machine{t, "C"}.expectDoctor(0, nil, "ok +interfaces +eth0 10.88.0.67/24", "ok +multicast .*other machines", "skip +tracker", "skip +stun", "skip +turn")
 		},
 	})
-	a.peer("host").ready()
+
+	// A machine that hosts before it has a network is found once it has one.
+	late := lan.plug('D', false)
+	ip(t, "-n D addr flush dev eth0")
+	late.peer("host").awaitText("will not be found on the LAN")
+	ip(t, "-n D addr add 10.88.0.200/24 dev eth0")
+	eventually(t, "there are two matches", func() bool { return len(c.list()) == 2 })
 	if e := c.peer("join").await("error", nil); !strings.Contains(e.Message, "there are 2 matches on the LAN") {
 		t.Errorf("a choice of matches gave %+v", e)
 	}

@@ -118,17 +118,17 @@ func TestAcrossRouters(t *testing.T) {
 		"symmetric NATs use our TURN past its credentials' end":  func(t *testing.T) { testExpiry(t, symmetricNAT, "warn +stun .*symmetric") },
 		"a peer with no UDP uses TURN over TCP, likewise":        func(t *testing.T) { testExpiry(t, noUDP, "warn +stun .*UDP is blocked") },
 		"symmetric NATs use coturn":                              testCoturn,
-		"with no way through the fix is named":                   testNoRoute,
+		"with no way through the fix is named":                   func(t *testing.T) { testNoRoute(t, "--turn-ip", false) },
+		"with a dead TURN server too":                            func(t *testing.T) { testNoRoute(t, "even through TURN", true) },
 	})
 }
 
 func testOrdinaryNATs(t *testing.T) {
 	tracker, a, b := viaTracker(t), newHome(t, ordinaryNAT), newHome(t, ordinaryNAT)
-	dead := b.public + ":3478" // its firewall drops all that comes unasked
-	host, guest := meet(a, b, slices.Concat(tracker, []string{"--stun", "stun:" + dead, "--turn", "turn:u:p@" + dead, "--turn", "turn:u:p@" + dead + "?transport=tcp"})...)
+	host, guest := meet(a, b, slices.Concat(tracker, deadServers(b))...)
 	awaitRoute("direct", host, guest)
 	a.expectDoctor(0, tracker, "ok +tracker", "ok +stun +seen as "+a.public, "skip +turn")
-	a.expectDoctor(1, []string{"--tracker", "http://" + freeAddress(), "--turn", "turn:u:p@" + dead}, "fail +tracker .*refused", "fail +stun", "fail +turn")
+	a.expectDoctor(1, append(deadServers(b), "--tracker", "http://"+freeAddress()), "fail +tracker .*refused", "fail +stun", "fail +turn")
 }
 
 const ttl = 6 * time.Second
@@ -179,16 +179,25 @@ func testCoturn(t *testing.T) {
 	outliveCredentials(t, host, guest)
 }
 
-// This message comes only from the timer of 8.5 s.
-func testNoRoute(t *testing.T) {
+// These messages come only from the timer of 8.5 s. The exit shows that nothing waits for a dead server.
+func testNoRoute(t *testing.T, fix string, deadTURN bool) {
 	tracker, a, b := viaTracker(t), newHome(t, symmetricNAT), newHome(t, symmetricNAT)
 	code := a.peer(append([]string{"host"}, tracker...)...).ready().Code
+	if deadTURN {
+		tracker = append(tracker, deadServers(a)...)
+	}
 	began := time.Now().UnixMilli()
 	guest := b.peer(append([]string{"join", code}, tracker...)...)
 	e := guest.await("error", nil)
-	if t.Logf("after %d ms: %s", e.T-began, e.Message); e.Code != "no_route" || !strings.Contains(e.Message, "--turn-ip") || guest.exitCode() != 1 {
+	if t.Logf("after %d ms: %s", e.T-began, e.Message); e.Code != "no_route" || !strings.Contains(e.Message, fix) || guest.exitCode() != 1 {
 		t.Errorf("got %+v", e)
 	}
+}
+
+// deadServers are at a router, whose firewall drops all that comes unasked.
+func deadServers(at home) []string {
+	dead := at.public + ":3478"
+	return []string{"--stun", "stun:" + dead, "--turn", "turn:u:p@" + dead, "--turn", "turn:u:p@" + dead + "?transport=tcp"}
 }
 
 func TestWithoutShowingOrWithoutATracker(t *testing.T) {
@@ -242,6 +251,9 @@ func testForwardedPort(t *testing.T) {
 	}
 	awaitRoute("direct", b, c) // by the STUN answers of the host's port
 	awaitRoute("peer", strict, b)
+	host.signal(syscall.SIGKILL)
+	b.await("host", nil)
+	awaitRoute("direct", c, b)
 }
 
 func testUPnP(t *testing.T) {
