@@ -121,7 +121,7 @@ func sentBytes(tb *table, from, to *enginetest.Peer, during time.Duration) (tota
 }
 
 func TestUnchangedValuesAreSentRarely(t *testing.T) {
-	drones, tb := swarm(t, engine.Despawn, 2, internet)
+	drones, tb := swarm(t, engine.Despawn, 2, enginetest.Conditions{Delay: internet.Delay})
 	p := tb.peers[1]
 	idle := sentBytes(tb, p, tb.peers[0], 16*time.Second)
 	ids := spawn(tb, drones, p, 100)

@@ -26,7 +26,7 @@ type Sample[T any] struct {
 }
 
 // Interest says how much a viewer needs a value that this player publishes, as a share of the
-// match's rate from 0 to 1. Even at 0 it gets one update in sixteen.
+// match's rate from 0 to 1, which is rounded to every nth update. Even at 0 it gets one in sixteen.
 type Interest[T any] func(m *Match, value T, viewer PlayerID) float64
 
 // channel is what streams and entities share: the definition of a kind of value.

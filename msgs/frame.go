@@ -42,6 +42,9 @@ type Ping struct {
 	Sent uint16
 	Echo uint16 // the last Sent received, plus the time that it was held; zero for none
 	Loss uint8  // the share of the receiver's frames that have not arrived, in LossSteps
+	// Clean says that for a while none has been lost or even late, so that the receiver can save
+	// what it spends against loss.
+	Clean bool
 }
 
 // LossSteps is the resolution of a [Ping]'s loss.
@@ -85,6 +88,7 @@ func (f *Frame) Pack(w *bits.Writer) {
 		w.Uint(uint64(f.Ping.Sent), 16)
 		w.Uint(uint64(f.Ping.Echo), 16)
 		w.Uint(uint64(f.Ping.Loss), lossBits)
+		w.Bool(f.Ping.Clean)
 	}
 	if w.Bool(f.Ack != 0) {
 		w.Varint(f.Ack)
@@ -140,7 +144,7 @@ func (f *Frame) Unpack(packet []byte) error {
 	f.HearsYou, f.HearsDirectly = r.Bool(), r.Bool()
 	if f.HasBeat = r.Bool(); f.HasBeat {
 		f.Beat.unpack(r)
-		f.Ping = Ping{uint16(r.Uint(16)), uint16(r.Uint(16)), uint8(r.Uint(lossBits))}
+		f.Ping = Ping{uint16(r.Uint(16)), uint16(r.Uint(16)), uint8(r.Uint(lossBits)), r.Bool()}
 	}
 	if r.Bool() {
 		f.Ack = r.Varint()

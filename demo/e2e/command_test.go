@@ -110,7 +110,7 @@ func TestTerminalShowsRosterHostAndChat(t *testing.T) {
 	for _, mistake := range []string{"/dance", strings.Repeat("a", 100_000)} {
 		terminal.say(mistake)
 	}
-	terminal.awaitText(`(?s)! unknown command /dance\n.*! the line has \d+ characters`)
+	terminal.awaitText(`(?s)! Unknown command /dance.*! The line has \d+ characters`)
 
 	host.signal(syscall.SIGTERM)
 	terminal.awaitText(`Grace\[2J is now the host`)

@@ -234,6 +234,7 @@ func TestGameThatStopsPollingCatchesUpWithoutBeingDropped(t *testing.T) {
 		}
 		s.ok(s.Until(5*time.Second, func() bool { return peers[1].replica().OpenRequests() == 0 }))
 	}
+	s.ok(s.Until(5*time.Second, func() bool { return peers[2].replica().Ledger().Mark.Index > core.MaxUnpolledEntries+100 }))
 	peers[2].Freeze(false)
 	s.ok(s.Settle())
 	s.must(len(seen[engine.CaughtUp](s, peers[2])) == 1 && len(letters(s, peers[2])) == 1 && len(seen[engine.Left](s, peers[0])) == 0,

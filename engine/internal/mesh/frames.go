@@ -84,26 +84,30 @@ func (s *Session) sendFrame(f *msgs.Frame, forValues bool) {
 }
 
 func (s *Session) frameDue() time.Duration {
-	due := s.otherNewsDue()
+	due, tick := s.otherNewsDue(), s.mesh.extrasTick()
 	// A peer that is down gets only beats, so that no pile of stale frames awaits it.
-	if s.Up() && len(s.mesh.slots) > 0 {
-		// What can wait a moment for a frame of values saves itself a datagram. While they flow,
-		// the next is expected even if the game has yet to publish it.
-		values, latest := s.valuesDue(), due+s.mesh.extrasTick()/2
-		if !s.urgent && (values < latest || due < s.valuesAt+s.mesh.extrasTick()) {
-			due = latest
-		}
-		due = min(due, values)
+	streaming := s.Up() && len(s.mesh.slots) > 0
+	switch {
+	case s.urgent:
+	case streaming && due < s.valuesAt+tick+tick/2:
+		// Values are flowing, so waiting for the next saves a datagram.
+		due = s.mesh.nearest(due+tick, tick)
+	default:
+		due = s.mesh.nearest(due, tick)
+	}
+	if streaming {
+		due = min(due, s.valuesDue())
 	}
 	return max(due, s.sentAt+urgentGap)
 }
 
 func (s *Session) otherNewsDue() time.Duration {
 	due := s.beatAt
-	if s.hosting || s.mesh.beat.Hosting {
+	if !s.clean && (s.hosting || s.mesh.beat.Hosting) {
 		due = min(due, s.sentAt+hostKeepalive)
 	}
-	if s.Up() && (s.incoming.ackDue || len(s.repeats) > 0 || s.copyDue()) {
+	// An ack is in a hurry only to stop the peer's copies.
+	if s.Up() && (s.incoming.ackDue && !s.meters.timely.clean() || len(s.repeats) > 0 || s.copyDue()) {
 		due = min(due, s.extrasAt)
 	}
 	if s.urgent {
@@ -112,9 +116,11 @@ func (s *Session) otherNewsDue() time.Duration {
 	return due
 }
 
-func (m *Mesh) extrasTick() time.Duration { return min(m.tick, slowestTick) }
-
-func (s *Session) copyDue() bool { return s.Backlog() > 0 && s.Backlog() <= copyBelow }
+// copyDue leaves a clean path to MAIN alone, until an ack is overdue.
+func (s *Session) copyDue() bool {
+	overdue := s.mesh.now.Awake-s.outgoing.movedAt > s.RTT()+beatEvery+s.mesh.extrasTick()
+	return s.Backlog() > 0 && s.Backlog() <= copyBelow && (!s.clean || overdue)
+}
 
 func (s *Session) nextFrame() *msgs.Frame {
 	f := &s.mesh.out
@@ -139,9 +145,9 @@ func (s *Session) buildFrame(gap time.Duration) *msgs.Frame {
 		f.Notes, s.notes = append(f.Notes, s.notes[0]), s.notes[1:]
 	}
 	s.urgent = len(s.notes) > 0
-	extras := s.Up() && (now >= s.extrasAt || len(m.plan) > 0)
+	extras := s.Up() && (now >= s.extrasAt-m.extrasTick()/2 || len(m.plan) > 0)
 	if extras {
-		s.extrasAt = now + m.extrasTick()
+		s.extrasAt = m.nearest(now+m.extrasTick(), m.extrasTick())
 		s.addRepeats(f, fits)
 	} else if !s.Up() {
 		s.firstRepeat, s.repeats = s.firstRepeat+uint64(len(s.repeats)), nil
@@ -158,7 +164,7 @@ func (s *Session) buildFrame(gap time.Duration) *msgs.Frame {
 	// A beat that the next frame would be too late for goes now, which saves it a datagram.
 	if f.HasBeat = now+gap >= s.beatAt+m.extrasTick()/2 || len(f.Values) == 0; f.HasBeat {
 		f.Beat, f.Ping, s.beatAt = m.beat, s.pings.next(m.now.Real), now+beatEvery
-		f.Ping.Loss = uint8(s.meters.arrived.loss() * msgs.LossSteps)
+		f.Ping.Loss, f.Ping.Clean = uint8(s.meters.arrived.loss()*msgs.LossSteps), s.meters.timely.clean()
 	}
 	if in := &s.incoming; in.ackDue || f.HasBeat {
 		f.Ack, in.reported, in.ackDue = in.received, in.received, false
@@ -214,7 +220,7 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 	wasUp := s.Up()
 	s.heardAt, s.hearsUs, s.hearsUsDirectly = m.now.Awake, current && f.HearsYou, current && f.HearsDirectly
 	if !wasUp {
-		s.schedule = schedule{sent: s.sent[:0]} // whatever was sent last may be lost
+		s.schedule, s.clean = schedule{sent: s.sent[:0]}, false // whatever was sent last may be lost
 	}
 	if current {
 		s.countFrame(f.Sequence)
@@ -249,7 +255,7 @@ func (s *Session) takeFrame(f *msgs.Frame) {
 		s.Drop(DropMalformed, err)
 	}
 	if f.HasBeat {
-		s.away, s.hosting = f.Beat.Away, f.Beat.Hosting
+		s.away, s.hosting, s.clean = f.Beat.Away, f.Beat.Hosting, f.Ping.Clean
 		if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
 			s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
 		}

@@ -6,8 +6,8 @@ import "time"
 const (
 	// beatEvery is the longest gap between two beats to a peer.
 	beatEvery = 100 * time.Millisecond
-	// hostKeepalive is the longest gap between frames to or from a host. At 20%
-	// loss, six frames in a row go missing about twice an hour; twelve never do.
+	// hostKeepalive is the longest gap between frames to or from a host, unless the path is
+	// clean. At 20% loss, six frames in a row go missing about twice an hour; twelve never do.
 	hostKeepalive = 50 * time.Millisecond
 	// urgentGap spaces out frames that are sent ahead of the tick.
 	urgentGap = 2 * time.Millisecond

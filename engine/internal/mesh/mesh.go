@@ -70,7 +70,7 @@ type Mesh struct {
 	expelled      []expulsion
 
 	lastEra uint64
-	tick    time.Duration // between stream updates
+	grid
 	values
 	beat msgs.Beat // the owner's, as of this flush
 
@@ -95,7 +95,7 @@ func New(config Config) *Mesh {
 		Drops:     map[Drop]uint64{},
 		config:    config,
 		self:      config.Credentials,
-		tick:      slowestTick,
+		grid:      grid{tick: slowestTick},
 		values:    values{slotOf: map[msgs.ValueKey]int{}},
 		relayPace: rate.NewLimiter(relayRate/2, relayBurst/2),
 	}

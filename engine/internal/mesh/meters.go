@@ -32,6 +32,9 @@ func (s *share) expect(frames uint16) {
 // loss starts from a few frames taken as received, so that the first gap is not half of all.
 func (s *share) loss() float64 { return max(0, s.of-s.got) / max(s.of, 2*longestRun) }
 
+// clean takes some frames to earn, and a few hundred after a loss.
+func (s *share) clean() bool { return s.of >= 2*longestRun && s.loss() < 0.001 }
+
 // flow counts bytes by the second.
 type flow struct {
 	second        time.Duration

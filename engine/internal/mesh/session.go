@@ -34,6 +34,7 @@ type Session struct {
 
 	heardAt  time.Duration // the last frame, by any route
 	hearsUs  bool          // what that frame said
+	clean    bool          // the peer has missed none of ours lately
 	away     bool
 	hosting  bool
 	order    uint64 // counts the peer's frames, and never wraps or starts again

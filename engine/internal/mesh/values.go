@@ -43,6 +43,7 @@ func (m *Mesh) Publish(key msgs.ValueKey, at time.Duration, body []byte, shares 
 	}
 	m.slotOf[key] = slot
 	m.published++
+	m.follow(m.now.Awake + at - m.clock)
 	m.slots[slot] = value{key, m.published, at, append(m.slots[slot].body[:0], body...), shares}
 }
 
@@ -107,20 +108,27 @@ func (s *Session) survey(urgency float64) (plannedBytes int) {
 			continue
 		}
 		at, wait := s.sent[slot].at, s.wait(slot)
-		s.firstDue = min(s.firstDue, at+wait)
+		due := at + wait
+		if wait >= m.tick {
+			due = m.nearest(due, m.tick)
+		}
+		s.firstDue = min(s.firstDue, due)
 		p := planned{slot, float64(now-at) / float64(max(wait, m.tick/2))}
-		if now >= at+wait || p.urgency >= urgency && now+beatEvery >= at+wait {
+		if now >= due || p.urgency >= urgency && now+beatEvery >= due {
 			m.plan, plannedBytes = append(m.plan, p), plannedBytes+len(m.slots[slot].body)+valueOverhead
 		}
 	}
 	return plannedBytes
 }
 
+// nextTick allows for the grid's drift.
+func (s *Session) nextTick() time.Duration { return s.mesh.nearest(s.valuesAt, s.mesh.tick) }
+
 // valuesDue returns when a frame should go for the values' sake. It runs after every packet,
 // so it surveys them at most a few times a tick.
 func (s *Session) valuesDue() time.Duration {
 	m, now := s.mesh, s.mesh.now.Awake
-	earliest := max(s.valuesAt, s.budget.values.paidUntil)
+	earliest := max(s.nextTick(), s.budget.values.paidUntil)
 	if s.surveyed != m.published && s.firstDue > now {
 		if again := max(earliest, s.surveyedAt+m.tick/4); now < again {
 			return max(earliest, min(again, s.firstDue))
@@ -139,15 +147,14 @@ const rideAlong = 0.45
 func (s *Session) planValues() {
 	m, now := s.mesh, s.mesh.now.Awake
 	m.plan = m.plan[:0]
-	if !s.Up() || now < s.valuesAt || now < s.budget.values.paidUntil {
+	if !s.Up() || now < s.nextTick() || now < s.budget.values.paidUntil {
 		return
 	}
 	if bytes := s.survey(rideAlong); bytes > msgs.MaxFrame-frameOverhead {
 		slices.SortFunc(m.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
 	}
 	if len(m.plan) > 0 {
-		// Stepping from the last tick keeps the rate exact when wake-ups are late.
-		s.valuesAt = max(s.valuesAt+m.tick, now+m.tick/2)
+		s.valuesAt = m.nearest(now+m.tick, m.tick)
 		s.firstDue, s.surveyed = now+slowestRefresh, 0 // sending changes what is due
 	}
 }
