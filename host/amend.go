@@ -77,8 +77,8 @@ func (r *Roster) bar(a *msgs.Amendment, now time.Duration) *msgs.Refusal {
 		r.Bans = others
 		return nil
 	}
-	if len(others) >= MaxBans {
-		return msgs.ErrTooLarge.Because(fmt.Sprintf("a match holds at most %d bans", MaxBans))
+	if len(others) >= maxBans {
+		return msgs.ErrTooLarge.Because(fmt.Sprintf("a match holds at most %d bans", maxBans))
 	}
 	ban := Ban{Player: a.Player, Until: now + KickBar}
 	if m := r.Find(a.Player); m != nil {

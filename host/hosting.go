@@ -165,7 +165,7 @@ func (r *Replica) feed(p *peer) {
 			return
 		}
 	}
-	for f.sent < r.log.last().Index && p.link.Backlog() < MaxFeedBacklog {
+	for f.sent < r.log.last().Index && p.link.Backlog() < maxFeedBacklog {
 		batch := &msgs.Append{Epoch: r.epoch, Lineage: r.latest.Lineage, Confirmed: r.confirmed()}
 		size := 0
 		for _, e := range r.log.after(f.sent) {

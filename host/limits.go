@@ -46,9 +46,9 @@ const (
 
 // Sizes.
 const (
-	// MaxOpenRequests and MaxOpenRequestBytes bound one peer's unanswered requests.
+	// MaxOpenRequests and maxOpenRequestBytes bound one peer's unanswered requests.
 	MaxOpenRequests     = 1024
-	MaxOpenRequestBytes = 1 << 20
+	maxOpenRequestBytes = 1 << 20
 
 	// The host stops ordering requests while this much awaits confirmation.
 	maxPendingEntries = 1024
@@ -65,12 +65,12 @@ const (
 
 	// batchBytes is the size at which an append is cut.
 	batchBytes = 12 << 10
-	// MaxFeedBacklog stops entries piling up behind a slow link. It exceeds the
+	// maxFeedBacklog stops entries piling up behind a slow link. It exceeds the
 	// largest snapshot, or the tail could be compacted while one is in flight.
-	MaxFeedBacklog = 24 << 20
+	maxFeedBacklog = 24 << 20
 
-	// MaxBans bounds the list of barred players.
-	MaxBans = 1024
+	// maxBans bounds the list of barred players.
+	maxBans = 1024
 	// maxDoor bounds the URL at which a member serves the page.
 	maxDoor = 200
 )

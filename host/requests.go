@@ -40,7 +40,7 @@ func (r *Replica) Submit(wish msgs.Wish) (uint64, error) {
 		return 0, msgs.ErrNotPlaying
 	case len(wish.Body) > msgs.MaxAction:
 		return 0, msgs.ErrTooLarge.Because(fmt.Sprintf("an action of %d bytes exceeds %d", len(wish.Body), msgs.MaxAction))
-	case len(q.open) >= MaxOpenRequests || q.bytes+len(wish.Body) > MaxOpenRequestBytes:
+	case len(q.open) >= MaxOpenRequests || q.bytes+len(wish.Body) > maxOpenRequestBytes:
 		return 0, msgs.ErrBusy.Because(fmt.Sprintf("%d requests await an answer", len(q.open)))
 	}
 	q.last++

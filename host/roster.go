@@ -248,7 +248,7 @@ func (r *Roster) validate() error {
 	if err := ValidateSettings(r.Settings); err != nil {
 		return err
 	}
-	if len(r.Bans) > MaxBans || len(r.Succession) > msgs.MaxPlayers {
+	if len(r.Bans) > maxBans || len(r.Succession) > msgs.MaxPlayers {
 		return errors.New("too many bans or successors")
 	}
 	for i, m := range r.Members {

@@ -75,12 +75,9 @@ func enter(ctx context.Context, f flags, options online.Options) (*engine.Match,
 			return nil, err
 		}
 	}
-	if f.Invite != "" {
-		return online.Join(ctx, game, f.Invite, options)
-	}
-	match, err := online.Host(ctx, game, options)
-	if err != nil {
-		return nil, err
+	match, err := online.HostOrJoin(ctx, game, f.Invite, options)
+	if err != nil || f.Invite != "" {
+		return match, err
 	}
 	// The founder is a terminal, so pausing must be open to those who build.
 	for _, action := range []string{"pause", "resume"} {

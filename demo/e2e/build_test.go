@@ -3,10 +3,12 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -30,6 +32,8 @@ func TestMain(m *testing.M) {
 		}
 		defer os.RemoveAll(programs)
 	}
+	// Most of a test is waiting, so more run at once than there are cores. A flag overrides this.
+	_ = flag.Set("test.parallel", fmt.Sprint(runtime.GOMAXPROCS(0)+1))
 	m.Run()
 }
 
@@ -64,11 +68,27 @@ func peerfray(t testing.TB) string {
 	return built(t, "peerfray", "demo/cmd/peerfray", nil, ownFlags()...)
 }
 
+// exported returns a folder with the demo's page. Making it also fills the cache that doors serve from.
+func exported(t testing.TB) string {
+	program, folder := peerfray(t), filepath.Join(programs, "site")
+	building.Lock()
+	defer building.Unlock()
+	if _, err := os.Stat(folder); err != nil {
+		if output, err := exec.Command(program, "export", folder).CombinedOutput(); err != nil {
+			t.Fatalf("export: %v\n%s", err, output)
+		}
+	}
+	return folder
+}
+
+// runsAll reports whether the slow tests are wanted too, and none may be skipped.
+func runsAll() bool { return os.Getenv("PEERFRAY_ALL") != "" }
+
 // skip skips a test that this machine cannot run. CI must run them all.
 func skip(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("PEERFRAY_NO_SKIP") != "" {
-		t.Fatal("cannot run, and PEERFRAY_NO_SKIP is set: " + reason)
+	if runsAll() {
+		t.Fatal("cannot run, and PEERFRAY_ALL is set: " + reason)
 	}
 	t.Skip(reason)
 }

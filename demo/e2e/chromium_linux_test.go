@@ -69,6 +69,24 @@ func (b *tab) key(kind input.DispatchKeyEventType, code string) {
 	}
 }
 
+// mouse moves the pointer, or presses or releases its left button.
+func (b *tab) mouse(kind input.DispatchMouseEventType, x, y float64) {
+	b.t.Helper()
+	event := input.DispatchMouseEventParams{Type: kind, X: x, Y: y}
+	if kind != input.DispatchMouseEventTypeMouseMoved {
+		event.Button, event.ClickCount = input.MouseButtonLeft, 1
+	}
+	if _, err := chromedp.Call(b.ctx, input.DispatchMouseEvent, event); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// chat types a line into the demo's chat box.
+func (b *tab) chat(line string) {
+	b.t.Helper()
+	b.do(chromedp.Focus("#text"), chromedp.KeyEvent(line+"\r"))
+}
+
 // hide minimises the tab's window, or restores it.
 func (b *tab) hide(hidden bool) {
 	b.t.Helper()
@@ -102,6 +120,8 @@ func (b *tab) screenshot(name string) {
 // view is the part of the demo page's last frame that tests read.
 type view struct {
 	Epoch, Index, Millis int64
+	Phase, Code          string
+	Replay               struct{ Position, Length int64 }
 	Players              []viewPlayer
 	Ships                []viewShip
 }

@@ -27,6 +27,7 @@ func hostGame(t *testing.T, g *engine.Game) string {
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {
+	t.Parallel()
 	_, tracker := startTracker(t, "127.0.0.1:0")
 	full := peer(t, "host", "--max-players", "2", "--bots", "1", "--tracker", tracker)
 	full.await("stats", meshed(2))
@@ -89,6 +90,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestWrongUsageExitsWithTwo(t *testing.T) {
+	t.Parallel()
 	for _, args := range []string{"", "dance", "host --rate 0", "host --rate 101", "host --bots 16", "host --loss 101", "host --lag=-1s", "list --free=-1",
 		"host --public a --upnp", "host --relay-only --public a", "doctor --stun example"} {
 		if p := run(t, peerfray(t), strings.Fields(args)...); p.exitCode() != 2 {
@@ -98,6 +100,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 }
 
 func TestTerminalShowsRosterHostAndChat(t *testing.T) {
+	t.Parallel()
 	host := peer(t, "host", "--name", "Ada")
 	door := strings.TrimPrefix(strings.TrimSuffix(host.ready().Invite, "/"+host.ready().Code), "http://")
 	terminal := run(t, peerfray(t), "join", door, "--name", "Grace\x1b[2J", "--listen", "127.0.0.1:0")
@@ -120,6 +123,7 @@ func TestTerminalShowsRosterHostAndChat(t *testing.T) {
 }
 
 func TestDurationEndsTheMatchAndTheListing(t *testing.T) {
+	t.Parallel()
 	_, tracker := startTracker(t, "127.0.0.1:0")
 	response, err := http.Get(tracker + "/healthz")
 	if err != nil || response.StatusCode != http.StatusOK {

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -86,6 +87,7 @@ func awaitNewHost(t testing.TB, peers []*process, after int64) event {
 }
 
 func TestMatchOutlivesItsHost(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int{5, 2} {
 		for name, signal := range map[string]syscall.Signal{"SIGKILL": syscall.SIGKILL, "SIGINT": syscall.SIGINT} {
 			t.Run(fmt.Sprint(size, " peers ", name), func(t *testing.T) {
@@ -139,6 +141,7 @@ func checkPlayWentOn(t *testing.T, p *process, survivors []*process, since int64
 }
 
 func TestBotsCarryOnTheLinkOfTheirKilledHost(t *testing.T) {
+	t.Parallel()
 	host := peer(t, "host", "--bots", "3")
 	invite := host.ready().Invite
 	player := peer(t, "join", invite, "--autopilot")
@@ -161,6 +164,7 @@ func TestBotsCarryOnTheLinkOfTheirKilledHost(t *testing.T) {
 }
 
 func TestBotsLeaveWithAHostThatQuits(t *testing.T) {
+	t.Parallel()
 	host := peer(t, "host", "--bots", "3")
 	player := peer(t, "join", host.ready().Invite)
 	player.await("stats", meshed(5))
@@ -177,6 +181,7 @@ func TestBotsLeaveWithAHostThatQuits(t *testing.T) {
 }
 
 func TestMatchOutlivesItsTracker(t *testing.T) {
+	t.Parallel()
 	tracker, url := startTracker(t, "127.0.0.1:0")
 	peers := startMatch(t, 3, url)
 	tracker.signal(syscall.SIGKILL)
@@ -194,6 +199,7 @@ func TestMatchOutlivesItsTracker(t *testing.T) {
 }
 
 func TestKilledPlayerReturnsToItsSeat(t *testing.T) {
+	t.Parallel()
 	_, tracker := startTracker(t, "127.0.0.1:0")
 	peers, identity := startMatch(t, 3, tracker), identityFile(t)
 	join := func() *process {
@@ -215,6 +221,7 @@ func TestKilledPlayerReturnsToItsSeat(t *testing.T) {
 }
 
 func TestStoppedHostWakesAsAFollower(t *testing.T) {
+	t.Parallel()
 	_, tracker := startTracker(t, "127.0.0.1:0")
 	peers := startMatch(t, 3, tracker)
 	peers[0].signal(syscall.SIGSTOP)
@@ -232,6 +239,7 @@ func TestStoppedHostWakesAsAFollower(t *testing.T) {
 }
 
 func TestBuildsOnPionV3AndV4PlayTogether(t *testing.T) {
+	t.Parallel()
 	v3 := built(t, "peerfray-v3", "demo/cmd/peerfray", nil, "-tags=pionv3")
 	v4 := built(t, "peerfray-v4", "demo/cmd/peerfray", nil)
 	for program, want := range map[string]string{v3: "pion/webrtc/v3", v4: "pion/webrtc/v4"} {
@@ -251,4 +259,14 @@ func TestBuildsOnPionV3AndV4PlayTogether(t *testing.T) {
 	awaitNewHost(t, peers[1:], 1)
 	checkSameState(t, peers[1], peers[2])
 	checkOneHistory(t, peers, peers[1:])
+}
+
+func TestChaosCrashesTheHostAndBringsItBack(t *testing.T) {
+	t.Parallel()
+	founder := peer(t, "host", "--bots", "3", "--chaos", "5s")
+	victim := founder.await("host", nil)
+	back := founder.await("joined", func(e event) bool { return e.Player == victim.Host && e.T > victim.T })
+	if next := founder.await("host", func(e event) bool { return e.Epoch > victim.Epoch }); next.Forked || next.T > back.T || !strings.Contains(founder.text(), "Chaos: crashing") {
+		t.Errorf("after %+v came %+v", victim, next)
+	}
 }

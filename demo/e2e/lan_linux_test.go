@@ -24,7 +24,6 @@ func (m machine) list(flags ...string) (listings []listing) {
 
 // A list gives up after a second and a half, so one that finds the match has done so in time.
 func TestMatchOnALANIsFoundAndFoundAgainAfterItsHostIsKilled(t *testing.T) {
-	t.Parallel()
 	if !isolate(t) {
 		return
 	}

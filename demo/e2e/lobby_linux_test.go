@@ -29,21 +29,13 @@ WebAssembly.instantiateStreaming(fetch("lobby.wasm"), go.importObject).then((bui
 </script>`
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func lobbyProgram(t *testing.T) string {
 	return built(t, "lobby.wasm", "demo/e2e/lobby/wasm", []string{"GOOS=js", "GOARCH=wasm"}, "-trimpath")
 }
 
 // isolateLobby builds first, so that runs that go side by side do not each do so.
 func isolateLobby(t *testing.T, needs ...string) bool {
-	t.Parallel()
-	if _, err := exec.LookPath("chromium"); err == nil {
+	if runsAll() {
 		lobbyProgram(t)
 	}
 	return isolate(t, append(needs, "chromium")...)

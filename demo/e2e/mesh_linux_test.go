@@ -75,7 +75,7 @@ func testPartialMesh(t *testing.T, aHosts bool) {
 
 	said := 0
 	talk := func() {
-		for range 20 {
+		for range 5 { // all of them fit one burst of chat
 			a.say(fmt.Sprint(said))
 			said++
 		}

@@ -27,6 +27,9 @@ func isolate(t *testing.T, needs ...string) bool {
 		}
 		return true
 	}
+	if t.Parallel(); !runsAll() {
+		t.Skip("it is slow, and needs root and " + strings.Join(append(needs, "ip"), ", ") + "; set PEERFRAY_ALL=1 to run it")
+	}
 	for _, program := range append(needs, "ip") {
 		if _, err := exec.LookPath(program); err != nil {
 			skip(t, "it needs "+program+" on the PATH")
@@ -38,7 +41,7 @@ func isolate(t *testing.T, needs ...string) bool {
 	if trial.SysProcAttr = namespace; trial.Run() != nil {
 		skip(t, "it needs root, to make a network namespace")
 	}
-	peerfray(t) // runs that go side by side must not each build it
+	exported(t) // runs that go side by side must not each build these
 	trackerProgram(t)
 	again := exec.Command(os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.v")
 	again.SysProcAttr = namespace

@@ -108,7 +108,6 @@ func meet(a, b home, flags ...string) (host, guest *process) {
 }
 
 func TestAcrossRouters(t *testing.T) {
-	t.Parallel()
 	if !isolate(t, "nft", "turnserver") {
 		return
 	}
@@ -201,7 +200,6 @@ func deadServers(at home) []string {
 }
 
 func TestWithoutShowingOrWithoutATracker(t *testing.T) {
-	t.Parallel()
 	if !isolate(t, "nft", "miniupnpd") {
 		return
 	}

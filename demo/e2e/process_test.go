@@ -23,6 +23,13 @@ import (
 // patience is how long a condition may take. It is no speed target: only a failure waits that long.
 const patience = 60 * time.Second
 
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	within(t, patience, what, holds)

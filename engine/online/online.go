@@ -128,6 +128,14 @@ func Join(ctx context.Context, game *engine.Game, invite string, options Options
 	return d.await(ctx)
 }
 
+// HostOrJoin is [Host] if the invite is empty, and otherwise [Join].
+func HostOrJoin(ctx context.Context, game *engine.Game, invite string, options Options) (*engine.Match, error) {
+	if invite == "" {
+		return Host(ctx, game, options)
+	}
+	return Join(ctx, game, invite, options)
+}
+
 // Connect is [Join] without the wait: the match's first event is [engine.Ready], or
 // [engine.Closed] with the reason. The invite must hold a code.
 func Connect(game *engine.Game, invite string, options Options) (*engine.Match, error) {

@@ -14,7 +14,7 @@ package page
 import "io/fs"
 
 // Options configure a page. The zero value runs this same program in the browser, on a page that
-// shows what it prints and has a canvas with the id "canvas".
+// shows what it prints, gives it what is typed as standard input, and has a canvas with the id "canvas".
 type Options struct {
 	// Main is the import path of the program to compile. The default is this one's.
 	Main string

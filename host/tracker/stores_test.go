@@ -26,7 +26,7 @@ import (
 // startNATS runs a real server on loopback. Port -1 picks one.
 func startNATS(t *testing.T, port string, flags ...string) (url string, kill func()) {
 	t.Helper()
-	if _, err := exec.LookPath("nats-server"); err != nil && os.Getenv("PEERFRAY_NO_SKIP") == "" {
+	if _, err := exec.LookPath("nats-server"); err != nil && os.Getenv("PEERFRAY_ALL") == "" {
 		t.Skip("it needs nats-server on the PATH")
 	}
 	server := exec.Command("nats-server", append(flags, "-a", "127.0.0.1", "-p", port)...)

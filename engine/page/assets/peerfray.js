@@ -27,9 +27,10 @@ const BUILD_POLL_MS = 500;
 /**
  * Starts the game, once the program that serves this page has built it.
  * @param {(text: string, share?: number) => void} report says what is awaited, and how much has loaded
+ * @param {() => void} [prepare] runs once Go's own script has loaded, just before the game
  * @returns {Promise<Build>}
  */
-export async function loadGame(report) {
+export async function loadGame(report, prepare = () => {}) {
   /** @type {Build} */
   let build;
   while (!(build = await (await fetch("build.json")).json()).done) {
@@ -52,6 +53,7 @@ export async function loadGame(report) {
   const go = new (Reflect.get(globalThis, "Go"))();
   // The type is set here because not every web server knows it.
   const wasm = new Response(counted, { headers: { "Content-Type": "application/wasm" } });
+  prepare();
   void go.run((await WebAssembly.instantiateStreaming(wasm, go.importObject)).instance);
   return build;
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -41,13 +42,31 @@ type command struct {
 	Drain         time.Duration `default:"10s" placeholder:"DURATION" group:"Operation" help:"How long joins and relays may go on after SIGTERM; ${default} by default."`
 	LogFormat     string        `default:"text" enum:"text,json" placeholder:"FORMAT" group:"Operation" help:"text or json."`
 	Verbose       bool          `short:"v" group:"Operation" help:"Log refused clients too."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+const description = `Lists peerfray matches, passes signalling between their players, and helps them through routers.
+
+Examples:
+
+  peerfray-tracker                          on port 7460, with STUN
+  peerfray-tracker --web site               also serve what peerfray export wrote
+  peerfray-tracker --turn-ip 203.0.113.5    also relay, from this public address`
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 func newParser(c *command) *kong.Kong {
 	limits := tracker.DefaultLimits
 	return kong.Must(c, kong.Name("peerfray-tracker"), kong.DefaultEnvars("PEERFRAY_TRACKER"),
-		kong.Description("Lists peerfray matches, passes signalling between their players, and helps them through routers."),
+		kong.Description(description),
 		kong.Vars{
+			"version": "peerfray-tracker " + version(),
 			"matches": strconv.Itoa(limits.Matches), "connections": strconv.Itoa(limits.ConnectionsPerAddress),
 			"matches_each": strconv.Itoa(limits.MatchesPerAddress), "requests": strconv.Itoa(limits.RequestsPerAddress),
 		})

@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// site is what the builder's page shows. Map tells two maps apart, and Tiles counts each surface.
+type site struct {
+	Cash            int64
+	Paused, Sandbox bool
+	Players         []struct {
+		Name, Last string
+		Host       bool
+		Spent      int64
+		Cursor     *struct{ X1, Y1 int }
+	}
+	Map   string
+	Tiles [7]int
+}
+
+const readSite = `import("./builder.js").then(({scene, planes}) => !scene?.Ready ? {} : {
+	...scene, Map: Object.values(planes).map((plane) => plane.join("")).join(),
+	Tiles: [0, 1, 2, 3, 4, 5, 6].map((surface) => planes.surfaces.filter((tile) => tile === surface).length),
+})`
+
+func (b *tab) awaitSite(what string, holds func(site) bool) (s site) {
+	b.t.Helper()
+	eventually(b.t, what, func() bool { s = evaluate[site](b, readSite); return s.Map != "" && holds(s) })
+	return s
+}
+
+// point takes a tile as counted from the middle of the map.
+func (b *tab) point(kind input.DispatchMouseEventType, x, y float64) {
+	b.t.Helper()
+	const zoom = 22
+	middle := evaluate[[2]float64](b, `((r) => [r.x + r.width / 2, r.y + r.height / 2])(document.getElementById("map").getBoundingClientRect())`)
+	b.mouse(kind, middle[0]+(x+0.5)*zoom, middle[1]+(y+0.5)*zoom)
+}
+
+func (b *tab) beginDrag(x0, y0, x1, y1 float64) (release func()) {
+	b.t.Helper()
+	b.point(input.DispatchMouseEventTypeMousePressed, x0, y0)
+	b.point(input.DispatchMouseEventTypeMouseMoved, x1, y1)
+	return func() {
+		b.point(input.DispatchMouseEventTypeMouseReleased, x1, y1)
+		b.mouse(input.DispatchMouseEventTypeMouseMoved, 5, 5) // off the map, so that no preview is shown
+	}
+}
+
+func (b *tab) choose(group string, value any) {
+	b.t.Helper()
+	b.do(chromedp.Click(fmt.Sprintf(`input[name=%s][value="%v"]`, group, value)))
+}
+
+func builderProgram(t *testing.T) string { return built(t, "builder", "demo/builder", nil) }
+
+func TestTwoBrowsersPaintOverEachOtherWhileTheHostIsKilled(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	const sand, water, wood = 1, 4, 1
+	save := filepath.Join(t.TempDir(), "park.save")
+	host := run(t, builderProgram(t), "--save", save)
+	invite := host.awaitText(`http://\S+`)
+	awaitBuild(t, invite)
+	ada := startChromium(t)
+	grace := ada.newTab()
+	for name, b := range map[string]*tab{"Ada": ada, "Grace": grace} {
+		b.do(chromedp.Navigate(invite + "?name=" + name))
+	}
+	keeper := run(t, builderProgram(t), invite, "--save", save+"2")
+	for _, b := range []*tab{ada, grace} {
+		b.awaitSite("all are here", func(s site) bool { return len(s.Players) == 4 })
+	}
+	grace.choose("surface", water)
+	grace.choose("edge", wood)
+	first, second := ada.beginDrag(-12, -5, 0, 0), grace.beginDrag(-2, -2, 3, 3)
+	ada.awaitText("#price", "1,320") // 11 by 6 owned tiles of sand
+	ada.awaitSite("Grace's cursor shows", func(s site) bool {
+		for _, p := range s.Players {
+			if p.Name == "Grace" && p.Cursor != nil && p.Cursor.X1 == 64+3 {
+				return true
+			}
+		}
+		return false
+	})
+	ada.screenshot("builder")
+
+	first()
+	host.signal(syscall.SIGKILL)
+	second()
+	ada.beginDrag(2, 2, 5, 5)()
+	var agreed site
+	ada.awaitSite("both have the same map and funds, with all three strokes", func(s site) bool {
+		agreed = evaluate[site](grace, readSite)
+		spent := int64(0)
+		for _, p := range s.Players {
+			spent += p.Spent
+		}
+		return spent == 66*20+36*160+16*20 && agreed.Map == s.Map && agreed.Cash == s.Cash && !s.Players[0].Host
+	})
+	if painted := agreed.Tiles[sand] + agreed.Tiles[water]; painted != 66+36+16-9-4 {
+		t.Errorf("%d tiles are painted", painted)
+	}
+
+	ada.do(chromedp.Click("#pause"))
+	grace.awaitText("#notice", "Paused")
+	grace.beginDrag(7, 7, 8, 8)()
+	grace.awaitText("#notice", "Cannot restyle this land")
+	grace.do(chromedp.Click("#sandbox"))
+	ada.awaitSite("the sandbox is on", func(s site) bool { return s.Sandbox && s.Map == agreed.Map })
+
+	keeper.signal(syscall.SIGINT)
+	keeper.exitCode()
+	invite = run(t, builderProgram(t), "--save", save+"2").awaitText(`http://\S+`)
+	ada.do(chromedp.Navigate(invite + "?name=Ada"))
+	ada.awaitSite("a new match starts from the save", func(s site) bool { return len(s.Players) == 2 && s.Map == agreed.Map })
+
+	must(t, os.WriteFile(save, []byte("peerfray-save 1\nnotes"), 0o600))
+	if refused := run(t, builderProgram(t), "--save", save); refused.exitCode() != 1 || !strings.Contains(refused.text(), "damaged") {
+		t.Errorf("a damaged save gave: %s", refused.text())
+	}
+}

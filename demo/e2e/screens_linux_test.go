@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+func (b *tab) becomePhone() *tab {
+	b.do(chromedp.EmulateViewport(390, 780, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	return b
+}
+
+func (b *tab) touch(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// checkFits fails if a panel or a control reaches past the side of the screen.
+func (b *tab) checkFits(screen string) {
+	b.t.Helper()
+	b.screenshot(screen)
+	if outside := evaluate[[]string](b, `[...document.querySelectorAll(".panel, button, input")].filter((e) => {
+		const box = e.getBoundingClientRect();
+		return e.checkVisibility() && (box.left < 0 || box.right > innerWidth);
+	}).map((e) => e.id || e.textContent)`); len(outside) > 0 {
+		b.t.Errorf("on the screen %s, these do not fit: %q", screen, outside)
+	}
+}
+
+// A desktop founds a match from exported files, and a phone picks it from the list.
+func TestEveryScreenOnADesktopAndAPhone(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	_, tracker := startTrackerWith(t, "--listen", lanAddress+":0", "--web", exported(t))
+	desktop := startChromium(t)
+	phone := desktop.newTab().becomePhone()
+	both := func(screen, selector, text string) {
+		t.Helper()
+		for size, b := range map[string]*tab{"desktop": desktop, "phone": phone} {
+			b.awaitText(selector, text)
+			b.checkFits(size + "-" + screen)
+		}
+	}
+	for name, b := range map[string]*tab{"Ada": desktop, "<i>Grace</i>": phone} {
+		b.do(chromedp.Navigate(tracker))
+		b.awaitText("#none", "None yet")
+		b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.getElementById("name").value = %q`, name)))
+	}
+	desktop.checkFits("desktop-list")
+	desktop.do(chromedp.Evaluate[chromedp.Void](`document.getElementById("mode").value = "ctf"`), chromedp.Click("#create"))
+	code := desktop.await("the match is founded", func(v view) bool { return v.Phase == "lobby" }).Code
+	phone.awaitText("#matches", "ctf")
+	phone.checkFits("phone-list")
+	phone.do(chromedp.Click("#matches button"))
+	bots := lanPeer(t, "join", code, "--tracker", tracker, "--name", "Native", "--autopilot", "--bots", "1")
+	both("lobby", "#players", "Bot 1")
+	desktop.do(chromedp.Click("#ready"))
+	phone.do(chromedp.Click("#ready"))
+	phone.await("play begins", func(v view) bool { return v.Phase == "playing" })
+	phone.touch(input.DispatchTouchEventTypeTouchStart, &input.TouchPoint{X: 150, Y: 400})
+	phone.touch(input.DispatchTouchEventTypeTouchMove, &input.TouchPoint{X: 150, Y: 470})
+	desktop.awaitMoving("<i>Grace</i>")
+	phone.touch(input.DispatchTouchEventTypeTouchEnd)
+
+	phone.chat("/yell <img src=x onerror=alert(1)> 世界")
+	bots.await("chat", func(e event) bool { return e.Kind == "yell" && strings.HasPrefix(e.Text, "<img") })
+	bots.say("/pm Ada, only for you")
+	desktop.awaitText("#lines", "Native: only for you")
+	desktop.chat("hello, all")
+	desktop.chat("/weather rain")
+	desktop.chat("/give orbiter")
+	both("play", "#lines", "<i>Grace</i>: <img src=x onerror=alert(1)> 世界")
+	if evaluate[bool](desktop, `!!document.querySelector("#hud :is(img, i)")`) || evaluate[bool](phone, `document.body.innerText.includes("only for you")`) {
+		t.Error("markup had an effect, or a whisper reached a third player")
+	}
+	desktop.do(chromedp.Focus("#text"), chromedp.KeyEvent("/warpo\t"))
+	desktop.awaitText("#hints", "/warpother Bot 1")
+	desktop.checkFits("desktop-chat")
+	desktop.do(chromedp.KeyEvent("Bot 1, Furnace\r"))
+
+	for _, step := range [][3]string{{"#network", "#mesh", "direct"}, {"#help", "#keys", "fire"}} {
+		desktop.do(chromedp.Click(step[0]))
+		phone.do(chromedp.Click(step[0]))
+		at := desktop.await("the panel is drawn", func(view) bool { return true }).Millis
+		phone.await("the others have answered", func(v view) bool { return v.Millis > at+1500 })
+		both(step[1][1:], step[1], "")
+	}
+	desktop.do(chromedp.Click("#keys"))
+	phone.do(chromedp.Click("#keys"), chromedp.Click("#network"))
+	desktop.chat("/pause")
+	both("paused", "#banner", "Paused")
+	desktop.chat("/kick <i>Grace</i>")
+	phone.awaitText("#status", "icked")
+	phone.checkFits("phone-kicked")
+}
+
+func TestScoreScreenComesAndGoes(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	invite := lanPeer(t, "host", "--mode", "team", "--time-limit", "12s", "--bots", "2").ready().Invite
+	b := startChromium(t)
+	b.play(invite, "Ada", "&autopilot=1")
+	b.await("the round ends", func(v view) bool { return v.Phase == "scores" })
+	b.awaitText("#waiting", "next level")
+	b.checkFits("desktop-scores")
+	b.becomePhone().checkFits("phone-scores")
+	b.do(chromedp.Click("#ready"))
+	b.await("the next round begins", func(v view) bool { return v.Phase == "playing" })
+}
+
+func TestReplayVerifiesAndPlaysInABrowser(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	file := recordFailover(t)
+	b := startChromium(t)
+	b.do(chromedp.Navigate(run(t, peerfray(t), "replay", file).awaitText(`http://\S+`)))
+	b.awaitText("#verdict", "ending in "+verify(t, file))
+	b.awaitMoving("Other")
+	b.do(chromedp.Click("#pause"))
+	seek := func(position string) {
+		b.do(chromedp.Evaluate[chromedp.Void](`((s) => { s.value = ` + position + `; s.dispatchEvent(new Event("input")) })(document.getElementById("position"))`))
+	}
+	seek("s.max")
+	b.await("it shows the end", func(v view) bool { return v.Epoch == 2 && v.Replay.Position == v.Replay.Length })
+	seek("500")
+	b.await("it stands still near the start", func(v view) bool { return v.Epoch == 1 && v.Replay.Position == 500 })
+	b.checkFits("desktop-replay")
+	b.becomePhone().checkFits("phone-replay")
+	b.do(chromedp.Click("#speed"), chromedp.Click("#pause"))
+	b.awaitText("#speed", "2×")
+	b.await("it plays to the end", func(v view) bool { return v.Replay.Position == v.Replay.Length })
+}
+
+func TestBrowserBuildIsSmallAndCacheable(t *testing.T) {
+	if !isolate(t) {
+		return
+	}
+	invite := lanPeer(t, "host").ready().Invite
+	status, err := os.ReadFile(exported(t) + "/build.json")
+	must(t, err)
+	_, id, _ := strings.Cut(string(status), `"id":"`)
+	request, _ := http.NewRequest(http.MethodGet, invite[:strings.LastIndex(invite, "/")]+"/game.wasm?"+id[:strings.Index(id, `"`)], nil)
+	request.Header.Set("Accept-Encoding", "gzip")
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	size, _ := io.Copy(io.Discard, response.Body)
+	if t.Log(size, "bytes"); size > 2_500_000 || response.Header.Get("Content-Encoding") != "gzip" || !strings.Contains(response.Header.Get("Cache-Control"), "immutable") {
+		t.Errorf("%d bytes, with %v", size, response.Header)
+	}
+}
