@@ -77,7 +77,7 @@ func TestGamesLinkNoServerAndBrowsersNothingNative(t *testing.T) {
 	servers := []string{"github.com/nats-io/", "github.com/prometheus/", module + "host/tracker/relay"}
 	for platform, unwanted := range map[string][]string{
 		"GOOS=linux GOARCH=amd64": servers,
-		"GOOS=js GOARCH=wasm":     append(servers, module+"host/tracker", module+"transport/lan", "github.com/huin/goupnp"),
+		"GOOS=js GOARCH=wasm":     append(servers, module+"host/tracker", module+"transport/lan", "github.com/huin/goupnp", "net/http"),
 	} {
 		list := exec.Command("go", "list", "-deps", module+"engine/online")
 		list.Env = append(os.Environ(), strings.Fields(platform)...)

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,7 +57,10 @@ func ParseLanguage(file []byte) (*Language, error) {
 	return l, nil
 }
 
-var placeholder = regexp.MustCompile(`\{[1-9]\}`)
+// maxArguments is the most that a reply has. They are {1} to {9}.
+const maxArguments = 9
+
+func placeholder(index int) string { return fmt.Sprintf("{%d}", index+1) }
 
 func (l *Language) add(line string, number int) error {
 	left, text, _ := strings.Cut(line, "=")
@@ -91,8 +93,8 @@ func checkReply(key, text string) error {
 	if english == nil {
 		return fmt.Errorf("there is no reply %q", key)
 	}
-	for _, mark := range placeholder.FindAllString(text, -1) {
-		if !strings.Contains(english.text, mark) {
+	for i := range maxArguments {
+		if mark := placeholder(i); strings.Contains(text, mark) && !strings.Contains(english.text, mark) {
 			return fmt.Errorf("the reply %q has no %s", key, mark)
 		}
 	}
@@ -124,9 +126,11 @@ func (l *Language) lookUp(kind, key, english string) string {
 
 // reply fills in a phrase in one pass, so that an argument is never read as a placeholder.
 func (l *Language) reply(p *phrase, arguments []any) string {
-	return placeholder.ReplaceAllStringFunc(l.lookUp("reply", p.key, p.text), func(mark string) string {
-		return fmt.Sprint(arguments[mark[1]-'1'])
-	})
+	var pairs []string
+	for i, argument := range arguments {
+		pairs = append(pairs, placeholder(i), fmt.Sprint(argument))
+	}
+	return strings.NewReplacer(pairs...).Replace(l.lookUp("reply", p.key, p.text))
 }
 
 func (l *Language) explain(err error) string {

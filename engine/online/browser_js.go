@@ -59,3 +59,6 @@ func on(target js.Value, event string, do func()) (stop func()) {
 		handler.Release()
 	}
 }
+
+// Handler is http.Handler, except in a browser. That serves nothing, and is spared net/http.
+type Handler = any

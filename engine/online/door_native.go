@@ -149,3 +149,6 @@ func (d *door) close() {
 
 // watchPage has no page to watch.
 func watchPage(*driver) (stop func()) { return func() {} }
+
+// Handler is [http.Handler], except in a browser. That serves nothing, and is spared net/http.
+type Handler = http.Handler

@@ -18,7 +18,6 @@ package online
 import (
 	"context"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
@@ -54,7 +53,7 @@ type Options struct {
 	// it is free. It keeps a link working after the program that printed it has died.
 	Inherit string
 	// Page is served at the door, at every path that is not the tracker's.
-	Page http.Handler
+	Page Handler
 	// Public is the IPv4 address or host name of a router that forwards the door's port, both
 	// TCP and UDP, to this machine. The invite then works across the internet with no tracker.
 	Public string

@@ -109,7 +109,7 @@ func (b *builder) identify(source string) (string, error) {
 		return "", err
 	}
 	sum := sha256.New()
-	fmt.Fprintln(sum, version, b.Main)
+	fmt.Fprintln(sum, version, b.Main, b.Small)
 	for line := range strings.Lines(list) {
 		content := []byte(line)
 		if path := strings.TrimSpace(line); filepath.IsAbs(path) {
@@ -138,16 +138,15 @@ func (b *builder) compile(source, folder string) error {
 		return err
 	}
 	wasm := filepath.Join(scratch, wasmFile)
-	if _, err := b.runGo(source, nil, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", wasm, b.Main); err != nil {
+	if _, err := b.runGo(source, nil, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags="+b.inlining(), "-o", wasm, b.Main); err != nil {
 		return err
 	}
-	info, err := os.Stat(wasm)
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(status{Done: true, ID: filepath.Base(folder), Size: info.Size()})
-	if err := errors.Join(err, os.WriteFile(filepath.Join(scratch, statusFile), text, 0o600),
-		compress(wasm, scratch), os.Remove(wasm), compress(filepath.Join(root, "lib", "wasm", loaderFile), scratch)); err != nil {
+	program, unread := os.ReadFile(wasm)
+	loader, missing := os.ReadFile(filepath.Join(root, "lib", "wasm", loaderFile))
+	program = joinData(program)
+	text, err := json.Marshal(status{Done: true, ID: filepath.Base(folder), Size: int64(len(program))})
+	if err := errors.Join(unread, missing, err, os.WriteFile(filepath.Join(scratch, statusFile), text, 0o600),
+		compress(wasm, program), os.Remove(wasm), compress(filepath.Join(scratch, loaderFile), loader)); err != nil {
 		return err
 	}
 	if err := os.Rename(scratch, folder); err != nil {
@@ -156,6 +155,13 @@ func (b *builder) compile(source, folder string) error {
 		}
 	}
 	return nil
+}
+
+func (b *builder) inlining() string {
+	if b.Small {
+		return "all=-l"
+	}
+	return ""
 }
 
 // runGo runs the go command at low priority where it can, since a match is being played.
@@ -174,15 +180,11 @@ func (b *builder) runGo(folder string, env []string, args ...string) (string, er
 	return strings.TrimSpace(string(output)), nil
 }
 
-func compress(path, into string) error {
-	plain, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
+func compress(path string, plain []byte) error {
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	_, err = w.Write(plain)
-	return errors.Join(err, w.Close(), os.WriteFile(filepath.Join(into, filepath.Base(path)+".gz"), packed.Bytes(), 0o600))
+	_, err := w.Write(plain)
+	return errors.Join(err, w.Close(), os.WriteFile(path+".gz", packed.Bytes(), 0o600))
 }
 
 // prune is best effort: what stays costs a few megabytes.

@@ -22,6 +22,8 @@ type Options struct {
 	Files fs.FS
 	// Built, if it holds what [Page.Pack] wrote, is served instead of compiling anything.
 	Built fs.FS
+	// Small compiles without inlining, for a download that is a twelfth smaller and code that is slower.
+	Small bool
 	// Report, if set, is told what a person should know of the build, from another goroutine.
 	Report func(string)
 }

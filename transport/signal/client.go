@@ -2,16 +2,12 @@ package signal
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/coder/websocket"
-	"github.com/coder/websocket/wsjson"
 
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -21,6 +17,8 @@ const (
 	AnswerTime = 4 * time.Second
 	// maxURL is what a match's settings can hold.
 	maxURL = 200
+	// maxReason is how much of a tracker's refusal is shown.
+	maxReason = 200
 )
 
 // ParseTracker returns a tracker's URL in one standard form. Without a scheme it is
@@ -41,7 +39,7 @@ func ParseTracker(text string) (string, error) {
 type Conn struct {
 	// Challenge is what [Enter] must answer on this connection.
 	Challenge Challenge
-	socket    *websocket.Conn
+	socket    *socket
 }
 
 // Dial connects to a tracker. Its error matches [msgs.ErrUnreachable].
@@ -52,7 +50,6 @@ func Dial(ctx context.Context, tracker string) (*Conn, error) {
 	if err != nil {
 		return nil, unreachable(tracker, err)
 	}
-	socket.SetReadLimit(MaxPacket)
 	c := &Conn{socket: socket}
 	first, err := c.Receive(ctx)
 	if err == nil && first.Challenge == "" {
@@ -68,14 +65,12 @@ func Dial(ctx context.Context, tracker string) (*Conn, error) {
 
 func socketURL(tracker string) string { return "ws" + strings.TrimPrefix(tracker, "http") + SignalPath }
 
-// refusalIn returns what a tracker gave as its reason for a status.
-func refusalIn(response *http.Response) error {
-	const longest = 200
-	reason, _ := io.ReadAll(io.LimitReader(response.Body, longest)) // the status alone will do
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		reason = []byte(http.StatusText(response.StatusCode))
+// refusal returns what a tracker gave as its reason for a status.
+func refusal(status int, name, contentType string, body []byte) error {
+	if strings.HasPrefix(contentType, "text/plain") {
+		name = string(body[:min(len(body), maxReason)])
 	}
-	return fmt.Errorf("it answered with status %d: %s", response.StatusCode, reason)
+	return fmt.Errorf("it answered with status %d: %s", status, name)
 }
 
 func unreachable(tracker string, err error) error {
@@ -90,13 +85,21 @@ func unreachable(tracker string, err error) error {
 
 // Send sends one packet.
 func (c *Conn) Send(ctx context.Context, packet Packet) error {
-	return wsjson.Write(ctx, c.socket, packet)
+	text, err := json.Marshal(packet)
+	if err != nil {
+		return err
+	}
+	return c.socket.write(ctx, text)
 }
 
 // Receive waits for one packet. The tracker's own [Error] comes as a [*msgs.Refusal].
 func (c *Conn) Receive(ctx context.Context) (Packet, error) {
 	var packet Packet
-	if err := wsjson.Read(ctx, c.socket, &packet); err != nil {
+	text, err := c.socket.read(ctx)
+	if err == nil {
+		err = json.Unmarshal(text, &packet)
+	}
+	if err != nil {
 		return Packet{}, err
 	}
 	if e := packet.Error; e != nil {
@@ -106,4 +109,4 @@ func (c *Conn) Receive(ctx context.Context) (Packet, error) {
 }
 
 // Close ends the connection without waiting for the tracker.
-func (c *Conn) Close() { closeSocket(c.socket) }
+func (c *Conn) Close() { c.socket.close() }

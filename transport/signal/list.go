@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"strconv"
 
@@ -111,25 +109,13 @@ func List(ctx context.Context, tracker string, filter Filter) ([]Listing, error)
 }
 
 func fetchPage(ctx context.Context, tracker string, query url.Values) (page []Listing, err error) {
-	if err := checkPage(tracker); err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, AnswerTime)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, tracker+MatchesPath+"?"+query.Encode(), nil)
+	body, err := fetch(ctx, tracker+MatchesPath+"?"+query.Encode())
 	if err != nil {
 		return nil, err
 	}
-	request.Close = true // a kept connection would outlive the match that asked
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, refusalIn(response)
-	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxPageBytes)).Decode(&page); err != nil {
+	if err := json.Unmarshal(body, &page); err != nil {
 		return nil, fmt.Errorf("its answer is not a list of matches: %w", err)
 	}
 	for i := range page {

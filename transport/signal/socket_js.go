@@ -3,14 +3,17 @@ package signal
 import (
 	"context"
 	"errors"
-	"net/http"
+	"fmt"
 	"net/url"
+	"sync"
 	"syscall/js"
-
-	"github.com/coder/websocket"
 )
 
-var httpClient = http.DefaultClient
+// This file uses the browser's own WebSocket and fetch. Importing net/http, as Go's WebSocket
+// libraries do, would add to every game's download.
+
+// maxUnread is more packets than a tracker queues for a client.
+const maxUnread = 4096
 
 // checkPage names the cause of a failure for which a browser gives scripts none.
 func checkPage(tracker string) error {
@@ -22,19 +25,110 @@ func checkPage(tracker string) error {
 	return err
 }
 
-func dialSocket(ctx context.Context, tracker string) (*websocket.Conn, error) {
+type socket struct {
+	web      js.Value
+	handlers map[string]js.Func
+	unread   chan string // closed with the socket
+	once     sync.Once
+}
+
+var errSocketClosed = errors.New("the connection has closed")
+
+func dialSocket(ctx context.Context, tracker string) (s *socket, err error) {
 	if err := checkPage(tracker); err != nil {
 		return nil, err
 	}
-	socket, _, err := websocket.Dial(ctx, socketURL(tracker), nil) //nolint:bodyclose // a browser gives no body
-	if err != nil && ctx.Err() == nil {
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			s, err = nil, fmt.Errorf("the browser refuses the address: %v", thrown)
+		}
+	}()
+	s = &socket{web: js.Global().Get("WebSocket").New(socketURL(tracker)), handlers: map[string]js.Func{}, unread: make(chan string, maxUnread)}
+	s.handle("onopen", func(js.Value) { s.unread <- "" })
+	s.handle("onclose", func(js.Value) { s.close() })
+	s.handle("onmessage", func(event js.Value) {
+		if text := event.Get("data").String(); len(text) <= MaxPacket && len(s.unread) < maxUnread {
+			s.unread <- text
+		} else {
+			s.close()
+		}
+	})
+	if _, err = s.read(ctx); errors.Is(err, errSocketClosed) {
 		err = errors.New("the browser could not connect; it may be down, or refuse this page's origin")
 	}
-	return socket, err
+	return s, err
 }
 
-// closeSocket does not use CloseNow, whose status code browsers refuse to send. It
-// does not wait either: a browser takes up to a minute to give up on a dead server.
-func closeSocket(socket *websocket.Conn) {
-	go func() { _ = socket.Close(websocket.StatusNormalClosure, "") }()
+func (s *socket) handle(event string, handler func(js.Value)) {
+	s.handlers[event] = js.FuncOf(func(_ js.Value, args []js.Value) any { handler(args[0]); return nil })
+	s.web.Set(event, s.handlers[event])
+}
+
+// read closes the socket if the context ends, as the native one does.
+func (s *socket) read(ctx context.Context) ([]byte, error) {
+	select {
+	case text, open := <-s.unread:
+		if !open {
+			return nil, errSocketClosed
+		}
+		return []byte(text), nil
+	case <-ctx.Done():
+		s.close()
+		return nil, ctx.Err()
+	}
+}
+
+func (s *socket) write(_ context.Context, text []byte) error {
+	if !s.web.Get("readyState").Equal(s.web.Get("OPEN")) {
+		return errSocketClosed
+	}
+	s.web.Call("send", string(text))
+	return nil
+}
+
+func (s *socket) close() {
+	s.once.Do(func() {
+		for event, handler := range s.handlers {
+			s.web.Set(event, nil)
+			handler.Release()
+		}
+		s.web.Call("close")
+		close(s.unread)
+	})
+}
+
+func fetch(ctx context.Context, address string) ([]byte, error) {
+	if err := checkPage(address); err != nil {
+		return nil, err
+	}
+	abort := js.Global().Get("AbortController").New()
+	defer context.AfterFunc(ctx, func() { abort.Call("abort") })()
+	response, ok := await(js.Global().Call("fetch", address, map[string]any{"signal": abort.Get("signal")}))
+	var body js.Value
+	if ok {
+		body, ok = await(response.Call("text"))
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case !ok:
+		return nil, errors.New("the browser could not fetch from it; it may be down, or refuse this page's origin")
+	case !response.Get("ok").Bool():
+		contentType := response.Get("headers").Call("get", "Content-Type").String()
+		return nil, refusal(response.Get("status").Int(), response.Get("statusText").String(), contentType, []byte(body.String()))
+	}
+	return []byte(body.String()), nil
+}
+
+func await(promise js.Value) (value js.Value, fulfilled bool) {
+	settled := make(chan bool, 1)
+	handler := func(outcome bool) js.Func {
+		return js.FuncOf(func(_ js.Value, args []js.Value) any { value = args[0]; settled <- outcome; return nil })
+	}
+	resolve, reject := handler(true), handler(false)
+	defer resolve.Release()
+	defer reject.Release()
+	promise.Call("then", resolve, reject)
+	fulfilled = <-settled
+	return value, fulfilled
 }

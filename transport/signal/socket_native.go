@@ -4,6 +4,7 @@ package signal
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -21,15 +22,48 @@ func proxyBeyondTheLAN(request *http.Request) (*url.URL, error) {
 	return http.ProxyFromEnvironment(request)
 }
 
-func checkPage(string) error { return nil }
+type socket struct{ conn *websocket.Conn }
 
-func dialSocket(ctx context.Context, tracker string) (*websocket.Conn, error) {
-	socket, response, err := websocket.Dial(ctx, socketURL(tracker), &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // Dial closes it
-	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
+func dialSocket(ctx context.Context, tracker string) (*socket, error) {
+	conn, response, err := websocket.Dial(ctx, socketURL(tracker), &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // Dial closes it
+	if err == nil {
+		conn.SetReadLimit(MaxPacket)
+	} else if response != nil && response.StatusCode != http.StatusSwitchingProtocols {
 		httpClient.CloseIdleConnections()
 		err = refusalIn(response)
 	}
-	return socket, err
+	return &socket{conn}, err
 }
 
-func closeSocket(socket *websocket.Conn) { _ = socket.CloseNow() }
+func (s *socket) read(ctx context.Context) ([]byte, error) {
+	_, text, err := s.conn.Read(ctx)
+	return text, err
+}
+
+func (s *socket) write(ctx context.Context, text []byte) error {
+	return s.conn.Write(ctx, websocket.MessageText, text)
+}
+
+func (s *socket) close() { _ = s.conn.CloseNow() }
+
+func fetch(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Close = true // a kept connection would outlive the match that asked
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, refusalIn(response)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
+}
+
+func refusalIn(response *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxReason)) // the status alone will do
+	return refusal(response.StatusCode, http.StatusText(response.StatusCode), response.Header.Get("Content-Type"), body)
+}

@@ -18,5 +18,5 @@ var embedded embed.FS
 func New(ctx context.Context, report func(string)) *page.Page {
 	files, _ := fs.Sub(embedded, "page") // both folders are embedded above
 	built, _ := fs.Sub(embedded, "prebuilt")
-	return page.New(ctx, page.Options{Main: "github.com/peerfray/peerfray/demo/cmd/wasm", Files: files, Built: built, Report: report})
+	return page.New(ctx, page.Options{Main: "github.com/peerfray/peerfray/demo/cmd/wasm", Files: files, Built: built, Small: true, Report: report})
 }

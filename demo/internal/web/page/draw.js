@@ -8,6 +8,8 @@ import { at, canvas, pen } from "./pen.js";
 const VIEW = 1750;
 const LEAST_SCALE = 0.6;
 const MARGIN = 160;
+/** The ship stays this share of the screen from its edges, where the panels and thumbs are. */
+const CLEARANCE = 0.3;
 /** More pixels than this to a point cost frames, and show nothing more. */
 const MAX_PIXEL_RATIO = 2;
 
@@ -39,7 +41,7 @@ export function placeUnder(point) {
 }
 
 /**
- * Follows the player's ship, and stops a little past the level's edge. With no ship it shows the whole level.
+ * Follows the player's ship, and stops some way past the level's edge. With no ship it shows the whole level.
  * @param {Level} level
  * @param {ShipView | undefined} own
  * @returns {void}
@@ -58,7 +60,7 @@ function aimCamera({ bounds: [left, top, right, bottom] }, own) {
     : Math.min(innerWidth / (right - left + MARGIN), innerHeight / (bottom - top + MARGIN));
   /** @type {(wanted: number, low: number, high: number, points: number) => number} */
   const centre = (wanted, low, high, points) => {
-    const slack = own ? Math.max(0, (high - low - points / camera.scale) / 2 + MARGIN) : 0;
+    const slack = own ? Math.max(0, (high - low) / 2 - (0.5 - CLEARANCE) * points / camera.scale) : 0;
     return Math.max((low + high) / 2 - slack, Math.min((low + high) / 2 + slack, wanted));
   };
   camera.x = centre(own?.x ?? 0, left, right, innerWidth);

@@ -25,6 +25,7 @@ export function showRoster(match) {
   const ranked = match.players.toSorted((a, b) => +b.fighting - +a.fighting || a.team - b.team || b.score - a.score || a.deaths - b.deaths);
   element("players", HTMLElement).replaceChildren(...ranked.map((player) => row(player, between, match.replay !== null)));
   element("scores", HTMLElement).classList.toggle("between", between);
+  element("scores", HTMLElement).classList.toggle("lobby", match.phase === "lobby");
   if (!between) return;
 
   const left = Math.ceil(match.phaseLeft / 1000);

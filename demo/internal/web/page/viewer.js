@@ -33,7 +33,10 @@ export async function openReplay(name) {
     speed = SPEEDS[(SPEEDS.indexOf(speed) + 1) % SPEEDS.length];
     setText("speed", `${speed}×`);
   });
-  slider.addEventListener("input", () => peerfray.seek(slider.valueAsNumber));
+  slider.addEventListener("input", () => {
+    peerfray.seek(slider.valueAsNumber);
+    for (const id of ["feed", "lines"]) element(id, HTMLElement).replaceChildren();
+  });
   addEventListener("keydown", (event) => isGameKey(event) && event.code === "Space" && !(event.target instanceof HTMLButtonElement) && togglePause());
 }
 
