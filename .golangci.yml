@@ -35,9 +35,15 @@ linters:
         - (io.Closer).Close
         - (net.Listener).Close
         - (*os.File).Close
+        - (io/fs.File).Close
+        - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
         - os.RemoveAll
+  exclusions:
+    rules:
+      # Functions given to JavaScript all have one type.
+      - {linters: [unparam], text: 'main\$\d+'}
 
 formatters:
   enable: [gofmt]

@@ -42,7 +42,8 @@ func Example() {
 	defer host.Close()
 	match, err := online.Join(ctx, game, host.Invite(), online.Options{Name: "Blue", Listen: "127.0.0.1:0"})
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer match.Close()
 

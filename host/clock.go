@@ -25,7 +25,7 @@ const (
 // clock turns a peer's own time into match time, which never runs backwards.
 type clock struct {
 	running bool          // false until a match time is known
-	offset  time.Duration // match time less real time
+	offset  time.Duration // match time less local time
 	floor   time.Duration // the latest match time given out
 
 	samples []clockSample // the most recent, from the current host
@@ -37,24 +37,24 @@ type clock struct {
 type clockSample struct{ at, least, most time.Duration }
 
 // MatchTime returns the match time at a real time no earlier than the last Advance.
-func (r *Replica) MatchTime(real time.Duration) time.Duration {
+func (r *Replica) MatchTime(local time.Duration) time.Duration {
 	if r.clock.running {
-		r.clock.floor = max(r.clock.floor, real+r.clock.offset)
+		r.clock.floor = max(r.clock.floor, local+r.clock.offset)
 	}
 	return r.clock.floor
 }
 
 // reach moves the clock up to a time that the match is known to have reached.
-func (c *clock) reach(matchTime, real time.Duration) {
-	if !c.running || c.offset < matchTime-real {
-		c.running, c.offset = true, matchTime-real
+func (c *clock) reach(matchTime, local time.Duration) {
+	if !c.running || c.offset < matchTime-local {
+		c.running, c.offset = true, matchTime-local
 	}
 }
 
 // takeOver makes this clock the match's, from the later of its estimate and the log.
-func (c *clock) takeOver(lastEntry, real time.Duration) {
+func (c *clock) takeOver(lastEntry, local time.Duration) {
 	c.changeSource()
-	c.reach(max(lastEntry, c.floor), real)
+	c.reach(max(lastEntry, c.floor), local)
 }
 
 func (c *clock) changeSource() { c.samples, c.probeAt = nil, 0 }
@@ -62,17 +62,17 @@ func (c *clock) changeSource() { c.samples, c.probeAt = nil, 0 }
 // sample narrows down the host's offset. Each probe bounds it from both sides, since the host
 // read its clock between the sending and the answer. The fastest way out and the fastest way
 // back need not be the same probe's, which halves what jitter does to the estimate.
-func (c *clock) sample(m *msgs.SetTime, real time.Duration) error {
-	if !msgs.Plausible(m.Time) || !msgs.Plausible(m.Sent) || m.Sent > real {
+func (c *clock) sample(m *msgs.SetTime, local time.Duration) error {
+	if !msgs.Plausible(m.Time) || !msgs.Plausible(m.Sent) || m.Sent > local {
 		return errImplausible
 	}
 	if len(c.samples) == clockSamples {
 		c.samples = slices.Delete(c.samples, 0, 1)
 	}
-	least, most := m.Time-real, m.Time-m.Sent
-	c.samples = append(c.samples, clockSample{real, least, most})
+	least, most := m.Time-local, m.Time-m.Sent
+	c.samples = append(c.samples, clockSample{local, least, most})
 	for _, s := range slices.Backward(c.samples) {
-		slack := (real - s.at) / clockDrift
+		slack := (local - s.at) / clockDrift
 		if s.least-slack > most || s.most+slack < least {
 			break // the host's clock has moved since
 		}
@@ -82,7 +82,7 @@ func (c *clock) sample(m *msgs.SetTime, real time.Duration) error {
 	// The lower bound holds whatever the delay was, so a jump that far is always safe; a
 	// slow probe's midpoint might overshoot.
 	if !c.running || c.target-c.offset > clockStep {
-		c.reach(real+min(c.target, least+clockStep/2), real)
+		c.reach(local+min(c.target, least+clockStep/2), local)
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ func (r *Replica) orderTimers() {
 	if h.tickIndex > r.confirmed() || now < h.tickedAt+minTickGap {
 		return
 	}
-	if at, any := r.ledger.Machine.Deadline(); any && now >= at {
+	if at, set := r.ledger.Machine.Deadline(); set && now >= at {
 		r.order(msgs.Entry{})
 		h.tickIndex, h.tickedAt = r.log.last().Index, now
 	}

@@ -13,7 +13,7 @@ type Machine interface {
 	// became of the entry's action, if any, and why it was refused, if it was.
 	Apply(e *msgs.Entry, roster *Roster, changes *Changes) (action any, refusal *msgs.Refusal)
 	// Deadline is the match time at which the game next wants an entry.
-	Deadline() (at time.Duration, any bool)
+	Deadline() (at time.Duration, set bool)
 	// Save returns the same bytes for equal states.
 	Save() ([][]byte, error)
 	// Load replaces the state, or fails and leaves it as it was.

@@ -54,6 +54,9 @@ func rounds() (all []round) {
 	return all
 }
 
+// links is the number that cross the path.
+func (w workload) links() int { return w.Matches * (w.Players - 1) }
+
 func (w workload) longEnough() time.Duration {
 	return samples * messageEvery / time.Duration(2*w.links())
 }

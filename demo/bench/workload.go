@@ -31,9 +31,6 @@ type workload struct {
 	Prompt bool
 }
 
-// links is the number that cross the path.
-func (w workload) links() int { return w.Matches * (w.Players - 1) }
-
 func (w workload) period() time.Duration { return time.Second / time.Duration(w.Rate) }
 
 // The events that an end reports, of the links that cross the path. Each is a line of its letter,

@@ -31,10 +31,9 @@ const readSite = `import("./builder.js").then(({scene, planes}) => !scene?.Ready
 	Tiles: [0, 1, 2, 3, 4, 5, 6].map((surface) => planes.surfaces.filter((tile) => tile === surface).length),
 })`
 
-func (b *tab) awaitSite(what string, holds func(site) bool) (s site) {
+func (b *tab) awaitSite(what string, holds func(site) bool) {
 	b.t.Helper()
-	eventually(b.t, what, func() bool { s = evaluate[site](b, readSite); return s.Map != "" && holds(s) })
-	return s
+	eventually(b.t, what, func() bool { s := evaluate[site](b, readSite); return s.Map != "" && holds(s) })
 }
 
 // point takes a tile as counted from the middle of the map.

@@ -77,7 +77,7 @@ func benchmarkFailover(b *testing.B, signal syscall.Signal, flags ...string) {
 		atAll, gaps = append(atAll, slowest), append(gaps, gap)
 		host.exitCode()
 		checkOneHistory(b, peers, survivors)
-		peers = append(survivors, start(identities[host], "join", code))
+		peers = slices.Concat(survivors, []*process{start(identities[host], "join", code)})
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(percentile(atHost, 50), "host-p50-ms")

@@ -12,9 +12,9 @@ import (
 )
 
 // startMatch returns peers that all fly and are all linked. The first is the host.
-func startMatch(t testing.TB, size int, tracker string, flags ...string) []*process {
+func startMatch(t testing.TB, size int, tracker string) []*process {
 	t.Helper()
-	flags = append(flags, "--autopilot", "--tracker", tracker)
+	flags := []string{"--autopilot", "--tracker", tracker}
 	peers := []*process{peer(t, append([]string{"host", "--name", "p0"}, flags...)...)}
 	for i := 1; i < size; i++ {
 		peers = append(peers, peer(t, append([]string{"join", peers[0].ready().Code, "--name", fmt.Sprint("p", i)}, flags...)...))

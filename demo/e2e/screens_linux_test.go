@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -150,8 +151,9 @@ func TestBrowserBuildIsSmallAndCacheable(t *testing.T) {
 	invite := lanPeer(t, "host").ready().Invite
 	status, err := os.ReadFile(exported(t) + "/build.json")
 	must(t, err)
-	_, id, _ := strings.Cut(string(status), `"id":"`)
-	request, _ := http.NewRequest(http.MethodGet, invite[:strings.LastIndex(invite, "/")]+"/game.wasm?"+id[:strings.Index(id, `"`)], nil)
+	var build struct{ ID string }
+	must(t, json.Unmarshal(status, &build))
+	request, _ := http.NewRequest(http.MethodGet, invite[:strings.LastIndex(invite, "/")+1]+"game.wasm?"+build.ID, nil)
 	request.Header.Set("Accept-Encoding", "gzip")
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)

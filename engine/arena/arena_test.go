@@ -128,18 +128,18 @@ func (d *duel) do(f *flyer, step engine.Step) {
 }
 
 // place puts a ship somewhere, at rest and open to fire, and lets the others see it there.
-func (d *duel) place(f *flyer, x, y, bearing float64) {
+func (d *duel) place(f *flyer, x, y float64) {
 	d.Helper()
 	d.until(5*time.Second, f.Ship.Alive)
 	f.Ship.Spin = space.Vector{}
 	f.teleport(space.Vector{X: x, Y: y})
-	f.Ship.Orientation, f.until.protection = space.Facing(bearing), 0
+	f.Ship.Orientation, f.until.protection = space.Facing(0), 0
 	d.pass(800 * time.Millisecond)
 }
 
 func (d *duel) visit(f *flyer, at space.Point) {
 	d.Helper()
-	d.place(f, float64(at.X), float64(at.Y), 0)
+	d.place(f, float64(at.X), float64(at.Y))
 }
 
 func (d *duel) announced(kind Happening) bool {
@@ -222,9 +222,9 @@ func TestKillScoresDropsTheGunAndSendsAShockwave(t *testing.T) {
 		d, f := hall(t, 4, world.Rules{}, "item lance 0 0")
 		shooter, victim, near, far := f[0], f[1], f[2], f[3]
 		d.do(shooter, d.arena.NetSettings.With(net))
-		d.place(shooter, -300, 0, 0)
-		d.place(victim, 0, 0, 0)
-		d.place(near, 0, 80, 0)
+		d.place(shooter, -300, 0)
+		d.place(victim, 0, 0)
+		d.place(near, 0, 80)
 		d.must(far.World().PrimaryOf(victim.Seat()) == ship.Lance && near.Others[0].Full == net.FullUpdates, "the ship on the gun does not have it")
 		shooter.controls.Fire = true
 		d.until(4*time.Second, func() bool { return !victim.Ship.Alive() })
@@ -243,7 +243,7 @@ func TestKillScoresDropsTheGunAndSendsAShockwave(t *testing.T) {
 func TestHitClaimIsCheckedAgainstWhereTheTargetWas(t *testing.T) {
 	d, f := hall(t, 2, world.Rules{}, "")
 	shooter, target := f[0], f[1]
-	d.place(target, -800, 0, 0)
+	d.place(target, -800, 0)
 	target.controls.Thrust = 1
 	d.pass(2 * time.Second)
 	drawn := shooter.Others[0]
@@ -260,8 +260,8 @@ func TestHitClaimIsCheckedAgainstWhereTheTargetWas(t *testing.T) {
 func TestWallsStopShipsAndBolts(t *testing.T) {
 	d, f := hall(t, 2, world.Rules{}, "wall 100 400 130 600")
 	shooter, sheltered := f[0], f[1]
-	d.place(shooter, -200, 500, 0)
-	d.place(sheltered, 200, 500, 0)
+	d.place(shooter, -200, 500)
+	d.place(sheltered, 200, 500)
 	shooter.controls = Controls{Thrust: 1, Turbo: true, Fire: true}
 	d.pass(5 * time.Second)
 	x := shooter.Ship.Position.X
@@ -271,7 +271,7 @@ func TestWallsStopShipsAndBolts(t *testing.T) {
 
 func TestHostRefusesAClaimFromAfar(t *testing.T) {
 	d, f := hall(t, 2, world.Rules{}, "item lance 0 0")
-	d.place(f[1], 800, 0, 0)
+	d.place(f[1], 800, 0)
 	_, err := d.arena.Take.Submit(f[1].peer.Match, world.Take{Pickup: 1})
 	d.ok(errors.Join(err, d.sim.Settle()))
 	d.must(len(f[1].refusals) == 1 && errors.Is(f[1].refusals[0], ErrTooFar), "refusals: %v", f[1].refusals)
@@ -283,12 +283,12 @@ func TestSecondaryWeaponsOrbitersAndTaunts(t *testing.T) {
 	for _, item := range []world.Item{world.Mines, world.TitanMissile, world.OrbitingGun} {
 		d.do(owner, d.arena.Give.With(world.Give{Who: owner.Seat(), Item: item}))
 	}
-	d.place(owner, 0, 0, 0)
+	d.place(owner, 0, 0)
 	owner.controls.Mine = true
 	d.pass(4 * time.Second)
 	d.must(len(far.World().Mines) == 3 && owner.Rounds(world.Mines) == 0 && owner.Ship.Hull == 100, "mines: %+v", far.World().Mines)
-	d.place(owner, 0, 500, 0)
-	d.place(victim, -36, 0, 0)
+	d.place(owner, 0, 500)
+	d.place(victim, -36, 0)
 	d.must(len(far.World().Mines) == 0 && owner.fighter().Kills == 1, "the mines left %+v", victim.Ship)
 
 	owner.controls = Controls{Secondary: true}
@@ -296,7 +296,7 @@ func TestSecondaryWeaponsOrbitersAndTaunts(t *testing.T) {
 	d.must(owner.Rounds(world.TitanMissile) == 0 && far.handled["fire"] == 1, "the titan was fired %d times", far.handled["fire"])
 	d.pass(time.Second)
 
-	d.place(victim, -200, 500, 0)
+	d.place(victim, -200, 500)
 	d.do(owner, d.arena.CommandPet.With(world.CommandPet{Pet: "pip", Order: world.Attack}))
 	owner.controls = Controls{Taunt: true}
 	d.pass(2 * time.Second)
@@ -314,22 +314,22 @@ func TestDoorsTriggersAndVariablesReachALateJoiner(t *testing.T) {
 		trigger -500 300 -400 400 once if keys >= 2 open safe release prize`)
 	p, w := f[1], f[0].World()
 	flyEast := func(y float64) float64 {
-		d.place(p, -250, y, 0)
+		d.place(p, -250, y)
 		p.controls.Thrust = 1
 		d.pass(2 * time.Second)
 		p.controls.Thrust = 0
 		return p.Ship.Position.X
 	}
 	d.must(flyEast(0) > 100 && flyEast(400) < 0, "a door is in the way, or a locked one is not")
-	d.place(p, -450, 350, 0)
+	d.place(p, -450, 350)
 	d.must(w.Slots[0].Dormant(), "the trigger ignored its condition")
-	d.place(p, -450, 50, 0)
+	d.place(p, -450, 50)
 	d.pass(2 * time.Second)
-	d.place(p, -450, 350, 0)
+	d.place(p, -450, 350)
 	d.must(flyEast(400) > 100, "the trigger did not open the door")
 
 	// A ship in the doorway holds even a locked door.
-	d.place(p, 10, 400, 0)
+	d.place(p, 10, 400)
 	d.pass(2 * triggeredStay)
 	late := d.add()
 	d.ok(d.sim.Settle())
@@ -345,8 +345,8 @@ func TestWhatAVanishedPlayerCarriedComesBack(t *testing.T) {
 	f[0].peer.Kill()
 	kinds := map[world.Item]bool{}
 	for range 12 {
-		d.place(f[1], 600, 0, 0)
-		d.place(f[1], 600, 300, 0)
+		d.place(f[1], 600, 0)
+		d.place(f[1], 600, 300)
 		d.do(f[1], d.arena.Status.With(world.Status{}))
 		d.do(f[1], d.arena.Status.With(world.Status{Fighting: true}))
 		d.pass(time.Second)
@@ -364,7 +364,7 @@ func TestFavoursChangeTheShip(t *testing.T) {
 		d.pass(100 * time.Millisecond)
 	}
 	topSpeed := func() float64 {
-		d.place(p, -900, 0, 0)
+		d.place(p, -900, 0)
 		p.controls = Controls{Thrust: 1, Turbo: true}
 		d.pass(1500 * time.Millisecond)
 		p.controls = Controls{}

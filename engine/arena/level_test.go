@@ -3,6 +3,7 @@ package arena
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -67,7 +68,7 @@ func TestEverythingInTheShippedLevelsCanBeReached(t *testing.T) {
 		w := newWorld(Options{Levels: []Level{level}})
 		var c chart
 		c.update(&w, 0)
-		places := append(level.Goals, level.Spawns...)
+		places := slices.Concat(level.Goals, level.Spawns)
 		for _, item := range level.Items {
 			places = append(places, item.At)
 		}

@@ -159,7 +159,7 @@ func TestEachVariantTreatsTheOwnFlagAsItSays(t *testing.T) {
 		theirs, _ := w.GoalOf(thief.fighter().Team)
 		own := w.FlagOf(p.fighter().Team)
 		d.visit(thief, goal)
-		d.place(thief, 0, 0, 0)
+		d.place(thief, 0, 0)
 		d.do(thief, d.arena.drop.With(world.Drop{Item: world.Flag, At: space.Point{X: 200}}))
 		d.visit(p, theirs)
 		d.visit(p, goal)
@@ -191,7 +191,7 @@ func TestKillsCountAsTheModeSays(t *testing.T) {
 
 	d, f = hall(t, 3, world.Rules{Mode: world.BountyHunt, BountySeconds: 4}, "")
 	kill(d, f[0], f[1])
-	d.place(f[1], 0, 800, 0)
+	d.place(f[1], 0, 800)
 	d.pass(8 * time.Second)
 	kill(d, f[1], f[2])
 	kill(d, f[2], f[1])
@@ -236,7 +236,7 @@ func TestLobbyEndsWhenAllWhoFightAreReady(t *testing.T) {
 func TestNearlyEveryShotIsSeenAtHeavyLossAndNoneTwice(t *testing.T) {
 	d, f := hall(t, 4, world.Rules{}, "")
 	f[1].peer.SetConditions(enginetest.Conditions{Delay: 25 * time.Millisecond, Jitter: 10 * time.Millisecond, Loss: 0.2, Duplicate: 0.05})
-	d.place(f[1], 0, 0, 0)
+	d.place(f[1], 0, 0)
 	f[1].controls.Fire = true
 	fired, reloads := 0, time.Duration(0)
 	d.until(time.Hour, func() bool {

@@ -146,7 +146,7 @@ func (r *room) pass(d time.Duration) (shown []string) {
 		}
 		m.lines = nil
 	}
-	slices.SortStableFunc(shown, func(a, b string) int { return strings.Compare(a[:strings.Index(a, ":")], b[:strings.Index(b, ":")]) })
+	slices.SortStableFunc(shown, func(a, b string) int { return strings.Compare(strings.Split(a, ":")[0], strings.Split(b, ":")[0]) })
 	return shown
 }
 

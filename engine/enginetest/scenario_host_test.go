@@ -81,9 +81,10 @@ func seen[E engine.Event](s *scene, p *Peer) []E {
 	return found
 }
 
-func winners(s *scene, p *Peer, coin uint64) (players []engine.PlayerID) {
+// winners returns who has taken the first coin.
+func winners(s *scene, p *Peer) (players []engine.PlayerID) {
 	for _, e := range seen[engine.Confirmed](s, p) {
-		if e.Action == (take{coin}) {
+		if e.Action == (take{1}) {
 			players = append(players, e.Player)
 		}
 	}
@@ -124,8 +125,8 @@ func TestHostAndItsSuccessorDieDuringARaceForAPickup(t *testing.T) {
 		s.ok(s.Settle())
 		s.must(ninth.Joined(), "the ninth player is not in: %v", ninth.Err())
 		s.must(s.Report().Forks == 0, "the match forked")
-		s.must(len(winners(s, peers[6], 1)) == 1 && slices.Equal(winners(s, peers[6], 1), winners(s, peers[7], 1)),
-			"winners are %v and %v", winners(s, peers[6], 1), winners(s, peers[7], 1))
+		s.must(len(winners(s, peers[6])) == 1 && slices.Equal(winners(s, peers[6]), winners(s, peers[7])),
+			"winners are %v and %v", winners(s, peers[6]), winners(s, peers[7]))
 		refused := slices.Concat(seen[engine.Refused](s, peers[6]), seen[engine.Refused](s, peers[7]))
 		s.must(len(refused) == 1 && errors.Is(refused[0].Err, errGone), "the loser was told %v", refused)
 	})
@@ -135,7 +136,7 @@ func TestHostOfTwoDies(t *testing.T) {
 	forSeeds(t, 10, func(seed uint64) {
 		s, peers := newScene(t, 2, Options{Seed: seed, Network: internet})
 		s.grab(peers[0], 1)
-		s.ok(s.Until(time.Second, func() bool { return len(winners(s, peers[0], 1)) == 1 }))
+		s.ok(s.Until(time.Second, func() bool { return len(winners(s, peers[0])) == 1 }))
 		peers[0].Kill()
 		s.ok(s.Until(time.Second, func() bool { return len(seen[engine.HostChanged](s, peers[1])) > 0 }))
 		change := seen[engine.HostChanged](s, peers[1])[0]
@@ -151,7 +152,7 @@ func TestLinkOfTwoIsCutAndHeals(t *testing.T) {
 		s.grab(peers[0], 1)
 		s.grab(peers[1], 1)
 		s.ok(s.Run(10 * time.Second))
-		s.must(len(winners(s, peers[0], 1))+len(winners(s, peers[1], 1)) == 2, "each side should have awarded the coin")
+		s.must(len(winners(s, peers[0]))+len(winners(s, peers[1])) == 2, "each side should have awarded the coin")
 		s.Heal()
 		s.ok(s.Settle())
 		for _, p := range peers {
@@ -188,7 +189,7 @@ func TestAShortOutageForksNothing(t *testing.T) {
 		s.Partition(peers[0], peers[1])
 		s.grab(peers[3], 1)
 		s.ok(s.Run(host.ForkGrace - 500*time.Millisecond))
-		s.must(len(winners(s, peers[3], 1)) == 0, "half of the roster confirmed an entry")
+		s.must(len(winners(s, peers[3])) == 0, "half of the roster confirmed an entry")
 		s.Heal()
 		s.ok(s.Settle())
 		s.must(s.Report().Forks == 0 && s.score(peers[3], peers[0]) == 1, "report %+v", s.Report())

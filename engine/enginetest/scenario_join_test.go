@@ -132,7 +132,7 @@ func TestNewcomerTakesAWaitingSeatAndNotItsRequests(t *testing.T) {
 	s.ok(err)
 	newcomer, _ := peers[0].Match.Player(added[0].ID())
 	s.must(newcomer.Seat == leaver.Seat && s.score(added[0], peers[0]) == 0, "the newcomer is %+v", newcomer)
-	s.must(len(winners(s, peers[0], 1)) == len(winners(s, peers[9], 1)), "only some applied the leaver's action")
+	s.must(len(winners(s, peers[0])) == len(winners(s, peers[9])), "only some applied the leaver's action")
 }
 
 func TestSameIdentityElsewhereReplacesTheOlder(t *testing.T) {

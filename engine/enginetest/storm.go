@@ -78,7 +78,7 @@ func (s *storm) badLink() Conditions {
 	return Conditions{Delay: s.upTo(200 * time.Millisecond), Jitter: s.upTo(200 * time.Millisecond), Loss: 0.3, Burst: 0.7, Duplicate: 0.1}
 }
 
-func (s *storm) addPeer() *Peer { return s.Add(fmt.Sprintf("p%d", len(s.peers))) }
+func (s *storm) addPeer() { s.Add(fmt.Sprintf("p%d", len(s.peers))) }
 
 // later does something after a while, unless the storm is over by then.
 func (s *storm) later(delay time.Duration, do func()) {

@@ -10,13 +10,14 @@ type Style struct {
 	Price int64
 }
 
+// The prices of one tile.
 const (
-	// LandPrice and EdgePrice are for one tile.
 	LandPrice = 150
 	EdgePrice = 100
-	// Keep, as a style, leaves a tile's own.
-	Keep = 0xFF
 )
+
+// Keep stands for a style, and leaves a tile's own.
+const Keep = 0xFF
 
 // The styles. A tile starts with the first of each.
 var (

@@ -92,7 +92,8 @@ func (s *Session) receiveBytes(offset uint64, data []byte) {
 	if in.received-in.reported >= ackAfter {
 		s.urgent = true
 	}
-	rest := append(in.partial, data...)
+	in.partial = append(in.partial, data...)
+	rest := in.partial
 	for !s.ended {
 		length, prefix := binary.Uvarint(rest)
 		if prefix < 0 || length > msgs.MaxMessage {
