@@ -35,19 +35,30 @@ func (a *api) add(format string, args ...any) {
 	a.lines[strings.TrimPrefix(a.pkg.Path(), module)+": "+fmt.Sprintf(format, args...)] = true
 }
 
-// describe leaves out the names of a function's parameters.
-func (a *api) describe(t types.Type) string {
-	if function, ok := t.(*types.Signature); ok {
-		unnamed := func(tuple *types.Tuple) *types.Tuple {
-			var variables []*types.Var
-			for v := range tuple.Variables() {
-				variables = append(variables, types.NewParam(token.NoPos, nil, "", v.Type()))
-			}
-			return types.NewTuple(variables...)
+// unnamed leaves out the names of parameters, which no program depends on.
+func unnamed(t types.Type) types.Type {
+	list := func(tuple *types.Tuple) *types.Tuple {
+		var variables []*types.Var
+		for v := range tuple.Variables() {
+			variables = append(variables, types.NewParam(token.NoPos, nil, "", unnamed(v.Type())))
 		}
-		t = types.NewSignatureType(nil, nil, nil, unnamed(function.Params()), unnamed(function.Results()), function.Variadic())
+		return types.NewTuple(variables...)
 	}
-	return types.TypeString(t, func(p *types.Package) string {
+	switch t := t.(type) {
+	case *types.Signature:
+		return types.NewSignatureType(nil, nil, nil, list(t.Params()), list(t.Results()), t.Variadic())
+	case *types.Interface:
+		var methods []*types.Func
+		for m := range t.Methods() {
+			methods = append(methods, types.NewFunc(token.NoPos, m.Pkg(), m.Name(), unnamed(m.Type()).(*types.Signature)))
+		}
+		return types.NewInterfaceType(methods, nil)
+	}
+	return t
+}
+
+func (a *api) describe(t types.Type) string {
+	return types.TypeString(unnamed(t), func(p *types.Package) string {
 		if p == a.pkg {
 			return ""
 		}

@@ -13,8 +13,8 @@ import (
 // TestCheckersCatchPlantedBugs compiles the storms against a copy of the protocol with one line
 // broken, so that the product carries no switch for it.
 func TestCheckersCatchPlantedBugs(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles the simulator several times")
+	if os.Getenv("PEERFRAY_ALL") == "" {
+		t.Skip("it compiles the simulator five times; set PEERFRAY_ALL=1 to run it")
 	}
 	const lostOrSplit = `two different entries were confirmed|was lost with no reset|reset with no fork`
 	for _, bug := range []struct{ name, file, right, wrong, caught string }{

@@ -15,7 +15,7 @@ const (
 	// DefaultSize is the tiles along each side.
 	DefaultSize = 128
 	// MaxSize is the most that may be asked for.
-	MaxSize     = 1024
+	MaxSize = 1024
 
 	// A new park owns a square of startingSide tiles in the middle of the map.
 	startingSide = 20
