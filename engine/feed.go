@@ -90,7 +90,7 @@ type track[T any] struct {
 func (f *feed[T]) forget() {
 	clear(f.players)
 	clear(f.entities)
-	f.reconciled = 0
+	f.reconciled, f.order = 0, nil
 }
 
 func (f *feed[T]) take(m *Match, from msgs.Contact, entity EntityID, s *core.Sample) {

@@ -69,10 +69,14 @@ func run(ctx context.Context, f flags) error {
 func enter(ctx context.Context, f flags, options online.Options) (*engine.Match, error) {
 	game := park.New(f.Size).Game
 	if f.Save != "" {
-		if saved, err := game.FromFile(f.Save); err == nil {
-			game = saved
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		switch saved, err := game.FromFile(f.Save); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
 			return nil, err
+		case f.Invite != "":
+			return nil, fmt.Errorf("%s holds a park, which the one joined would replace; give --save a new file", f.Save)
+		default:
+			game = saved
 		}
 	}
 	match, err := online.HostOrJoin(ctx, game, f.Invite, options)

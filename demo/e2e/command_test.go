@@ -130,6 +130,15 @@ func TestDurationEndsTheMatchAndTheListing(t *testing.T) {
 		t.Fatal(response, err)
 	}
 	response.Body.Close()
+	listed := peer(t, "host", "--tracker", tracker)
+	listed.ready()
+	for version, want := range map[string]bool{game.Version: true, "other": false} {
+		eventually(t, "the list is filtered by version", func() bool {
+			p := run(t, peerfray(t), "list", "--tracker", tracker, "--game-version", version)
+			return p.exitCode() == 0 && strings.Contains(p.text(), listed.ready().Code) == want
+		})
+	}
+	listed.signal(syscall.SIGINT)
 	host := peer(t, "host", "--duration", "300ms", "--tracker", tracker)
 	if host.await("closed", nil).Reason != "left" || host.exitCode() != 0 {
 		t.Error("the host did not leave cleanly")

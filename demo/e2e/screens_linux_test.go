@@ -103,6 +103,11 @@ func TestEveryScreenOnADesktopAndAPhone(t *testing.T) {
 	desktop.chat("/kick <i>Grace</i>")
 	phone.awaitText("#status", "icked")
 	phone.checkFits("phone-kicked")
+	newcomer := desktop.newTab()
+	newcomer.do(chromedp.Navigate(tracker))
+	newcomer.awaitText("#matches", "ctf")
+	newcomer.do(chromedp.SendKeys("#code", strings.ToLower(code)+"\r"))
+	newcomer.awaitText("#banner", "Paused")
 }
 
 func TestScoreScreenComesAndGoes(t *testing.T) {

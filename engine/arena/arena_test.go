@@ -387,3 +387,9 @@ func TestFavoursChangeTheShip(t *testing.T) {
 	seen := admin.Others[0]
 	d.must(seen.Room == 1 && seen.Flags.Has(ship.InWater) && seen.Position.X > 510 && admin.World().WeatherIn(0) == world.Sun, "it is seen as %+v", seen)
 }
+
+func TestWatcherGivesUpTheShipThatWaitedWithItsSeat(t *testing.T) {
+	d, f := hall(t, 2, world.Rules{}, "")
+	f[1].Pilot = d.arena.NewPilot(f[1].peer.Match, false, f[1].peer.Rand)
+	d.until(2*time.Second, func() bool { return d.world().count((*Fighter).Active) == 1 })
+}

@@ -42,6 +42,7 @@ type Pilot struct {
 	terrain terrain
 	round   uint32 // in which the ship was last spawned
 	joins   bool   // it has yet to ask for a part in the fight
+	watches bool   // it has yet to give up a part that its seat kept
 
 	sights   []Sight
 	until    timers
@@ -106,7 +107,7 @@ func (p *Pilot) Sights() []Sight {
 // the player's part is whatever the action Status last made it.
 func (a *Arena) NewPilot(match *engine.Match, fights bool, random *rand.Rand) *Pilot {
 	return &Pilot{
-		arena: a, match: match, random: random, joins: fights,
+		arena: a, match: match, random: random, joins: fights, watches: !fights,
 		errands: map[errand]*attempt{}, spending: map[engine.Request]world.Item{},
 	}
 }
@@ -167,7 +168,7 @@ func (p *Pilot) feel(e engine.Confirmed) {
 	case world.ShipDied:
 		p.see(Explosion, action.At.Vector(), e.Player, uint8(action.Weapon))
 	case world.Status:
-		p.joins = p.joins && e.Request == 0
+		p.joins, p.watches = p.joins && e.Request == 0, p.watches && e.Request == 0
 	case world.Give:
 		if action.Who == p.Seat() {
 			p.use(action.Item)
@@ -245,16 +246,17 @@ func (p *Pilot) play(seat world.Seat, controls Controls, elapsed float64) {
 	}
 }
 
-// takePart asks for a ship once, and gives it up while the player's group may not play.
+// takePart asks once for a ship, or gives up one that waited with the seat. It also gives it up while
+// the player's group may not play.
 func (p *Pilot) takePart(f *Fighter) {
 	allowed := p.match.Permits(p.match.Account(f.ID).Group, "take")
 	switch {
 	case p.joins && allowed && !f.Fighting:
 		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{Fighting: true}))
-	case f.Fighting && !allowed:
+	case f.Fighting && (p.watches || !allowed):
 		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{}))
 	default:
-		p.joins = false
+		p.joins, p.watches = false, false
 	}
 }
 

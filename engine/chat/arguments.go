@@ -27,7 +27,7 @@ func (s *Session) parse(params []Param, rest string) ([]Argument, error) {
 			arg.Player, rest, err = s.cutPlayer(s.candidates(param), rest, last)
 			arg.Text = arg.Player.Name
 		default:
-			arg.Text, rest = cutWord(rest, last)
+			arg.Text, rest = cutChoice(rest, last, s.choices(param))
 		}
 		if err == nil && arg.Text == "" {
 			err = s.mistake(saysMissing, s.paramName(param))
@@ -43,6 +43,16 @@ func (s *Session) parse(params []Param, rest string) ([]Argument, error) {
 		return nil, s.mistake(saysSurplus, msgs.CleanText(rest, msgs.MaxName))
 	}
 	return args, nil
+}
+
+// cutChoice ends a word at a space if only that makes it one of the choices, since a later comma
+// may be a text's own.
+func cutChoice(text string, last bool, choices []string) (word, rest string) {
+	word, rest = cutWord(text, last)
+	if first, after, _ := strings.Cut(text, " "); !last && !isAmong(word, choices) && isAmong(first, choices) {
+		return first, after
+	}
+	return word, rest
 }
 
 func cutWord(text string, last bool) (word, rest string) {
@@ -64,7 +74,7 @@ func (s *Session) number(text string) (int, error) {
 
 func (s *Session) candidates(param Param) []engine.Player {
 	if param.players != nil {
-		return param.players(s)
+		return numbered(param.players(s))
 	}
 	return slices.DeleteFunc(s.match.Players(), func(p engine.Player) bool {
 		if param.Choices != nil {
@@ -72,6 +82,17 @@ func (s *Session) candidates(param Param) []engine.Player {
 		}
 		return p.ID == s.match.Self()
 	})
+}
+
+// numbered tells apart players who had the same name at different times.
+func numbered(players []engine.Player) (distinct []engine.Player) {
+	for _, player := range players {
+		for name, n := player.Name, 2; slices.ContainsFunc(distinct, func(p engine.Player) bool { return msgs.SameName(p.Name, player.Name) }); n++ {
+			player.Name = name + " " + strconv.Itoa(n)
+		}
+		distinct = append(distinct, player)
+	}
+	return distinct
 }
 
 // cutPlayer finds whose name a text starts with. A name that ends at a comma beats one that ends
@@ -112,11 +133,15 @@ func (s *Session) cutPlayer(candidates []engine.Player, text string, last bool) 
 // choose returns the choice that a word stands for, by its name or one of its synonyms.
 func (s *Session) choose(word string, choices [][]string) (string, error) {
 	for _, names := range choices {
-		if slices.Contains(names, strings.ToLower(word)) {
+		if isAmong(word, names) {
 			return names[0], nil
 		}
 	}
 	return "", s.mistake(saysNotAChoice, msgs.CleanText(word, msgs.MaxName), strings.Join(firsts(choices), ", "))
+}
+
+func isAmong(word string, choices []string) bool {
+	return slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) })
 }
 
 func firsts(choices [][]string) (names []string) {

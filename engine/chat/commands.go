@@ -94,10 +94,14 @@ func (s *Session) trade(c *Call) error {
 	return s.reply(true, true)
 }
 
-// reply answers the first offer that this player holds, of the kinds given as Trade.
+// reply answers the newest offer that this player has been shown, of the first kind, given as Trade,
+// that it holds.
 func (s *Session) reply(accepted bool, kinds ...bool) error {
 	for _, trade := range kinds {
-		if o, stands := s.society().offerTo(s.match.Self(), trade); stands && !s.ignores(o.From) {
+		for _, o := range slices.Backward(s.society().Offers) {
+			if o.To != s.match.Self() || o.Trade != trade || s.ignores(o.From) {
+				continue
+			}
 			success := ""
 			if !accepted {
 				success = s.words(saysDone)
@@ -160,6 +164,7 @@ func (s *Session) muted() (players []engine.Player) {
 		}
 		players = append(players, player)
 	}
+	slices.SortFunc(players, func(a, b engine.Player) int { return slices.Compare(a.ID[:], b.ID[:]) })
 	return players
 }
 

@@ -42,7 +42,7 @@ func (s *Session) noticeOffer(from engine.PlayerID, p proposal) {
 }
 
 func (s *Session) noticeAnswer(from engine.PlayerID, a answer) {
-	s.offers = slices.DeleteFunc(s.offers, func(o offer) bool { return o.To == from && o.Trade == a.Trade })
+	s.offers = slices.DeleteFunc(s.offers, offerOf(a.Trade, a.From, from))
 	switch self := s.match.Self(); {
 	case !a.Accepted && a.From == self:
 		s.tell(saysDeclined, s.player(from).Name)
@@ -59,11 +59,11 @@ func (s *Session) noticeChanges() {
 	offers, party, self := s.offers, s.party, s.match.Self()
 	s.remember()
 	for _, o := range offers {
-		switch standing, stands := s.society().offerTo(o.To, o.Trade); {
-		case stands && standing.From == o.From:
+		switch {
+		case slices.ContainsFunc(s.offers, offerOf(o.Trade, o.From, o.To)):
 		case o.From == self:
 			s.tell(saysOfferLapsed, s.player(o.To).Name)
-		case !stands && !s.ignores(o.From):
+		case !s.ignores(o.From):
 			s.tell(saysOfferExpired, s.player(o.From).Name)
 		}
 	}

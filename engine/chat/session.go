@@ -3,7 +3,9 @@ package chat
 import (
 	"errors"
 	"io"
+	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/time/rate"
 
@@ -68,7 +70,8 @@ func (c *Chat) Open(match *engine.Match, settings Settings) (*Session, error) {
 // Type takes what the player has typed: speech, or a command that starts with / or \. Whatever
 // comes of it, errors included, comes as lines.
 func (s *Session) Type(text string) {
-	text = msgs.CleanText(text, len(text))
+	// An invisible mark, such as a file's first, must not turn a whisper into speech.
+	text = strings.TrimLeftFunc(msgs.CleanText(text, len(text)), func(r rune) bool { return unicode.In(r, unicode.Cf, unicode.White_Space) })
 	var err error
 	switch {
 	case text == "":
@@ -93,7 +96,9 @@ func (s *Session) Handle(event engine.Event) {
 			s.complain(e.Err)
 		}
 	case engine.Renamed:
-		s.tell(saysRenamed, e.Was, e.Player.Name)
+		if e.Player.ID == s.match.Self() || s.heeds(e.Player.ID) {
+			s.tell(saysRenamed, e.Was, e.Player.Name)
+		}
 	case engine.Left:
 		delete(s.hearing, e.Player.ID)
 	case engine.Ready, engine.CaughtUp, engine.Reset:

@@ -27,7 +27,8 @@ type society struct {
 	Muted map[engine.PlayerID]string
 }
 
-// offer is an invitation to a party, or an offer to trade. A player holds one of each.
+// offer is an invitation to a party, or an offer to trade. A player holds one of each
+// from each other player, so that none can cancel another's.
 type offer struct {
 	Trade    bool
 	From, To engine.PlayerID
@@ -41,8 +42,7 @@ type (
 	}
 	answer struct {
 		Trade, Accepted bool
-		// From keeps an answer from going to an offer that has just replaced the one meant.
-		From engine.PlayerID
+		From            engine.PlayerID
 	}
 	departure struct{}
 	muting    struct {
@@ -125,11 +125,8 @@ func (s *society) partyOf(player engine.PlayerID) (members []engine.PlayerID) {
 
 func (s *society) withdraw(gone func(offer) bool) { s.Offers = slices.DeleteFunc(s.Offers, gone) }
 
-func (s *society) offerTo(player engine.PlayerID, trade bool) (offer, bool) {
-	if i := slices.IndexFunc(s.Offers, func(o offer) bool { return o.To == player && o.Trade == trade }); i >= 0 {
-		return s.Offers[i], true
-	}
-	return offer{}, false
+func offerOf(trade bool, from, to engine.PlayerID) func(offer) bool {
+	return func(o offer) bool { return o.Trade == trade && o.From == from && o.To == to }
 }
 
 func (s *society) canJoin(member, newcomer engine.PlayerID) error {
@@ -157,15 +154,15 @@ func (c *Chat) canOffer(s *society, at engine.Context, p proposal) error {
 }
 
 func (s *society) offer(at engine.Context, p proposal) {
-	s.withdraw(func(o offer) bool { return o.To == p.To && o.Trade == p.Trade })
+	s.withdraw(offerOf(p.Trade, at.Player.ID, p.To))
 	s.Offers = append(s.Offers, offer{p.Trade, at.Player.ID, p.To, at.Time + OfferTime})
 }
 
 // queryAnswer makes the swap a step of the acceptance, so that both happen or neither.
 func (c *Chat) queryAnswer(s *society, at engine.Context, a answer) (engine.Quote, error) {
 	offerer, _ := find(at, a.From)
-	switch o, stands := s.offerTo(at.Player.ID, a.Trade); {
-	case !stands || o.From != a.From:
+	switch {
+	case !slices.ContainsFunc(s.Offers, offerOf(a.Trade, a.From, at.Player.ID)):
 		return engine.Quote{}, errNoOffer
 	case !a.Accepted:
 		return engine.Quote{}, nil
@@ -176,7 +173,7 @@ func (c *Chat) queryAnswer(s *society, at engine.Context, a answer) (engine.Quot
 }
 
 func (s *society) answer(at engine.Context, a answer) {
-	s.withdraw(func(o offer) bool { return o.To == at.Player.ID && o.Trade == a.Trade })
+	s.withdraw(offerOf(a.Trade, a.From, at.Player.ID))
 	if a.Trade || !a.Accepted {
 		return
 	}

@@ -91,8 +91,7 @@ func (s *Session) receive(e engine.Received) {
 		if line.Kind == Private {
 			line.To = s.self()
 		}
-		if present && line.Text != "" && line.Kind.public() == (e.Kind == "speech") && s.reaches(line.Kind, from, s.self()) &&
-			s.society().Muted[from.ID] == "" && !s.ignores(from.ID) && s.patient(from.ID) {
+		if present && line.Text != "" && line.Kind.public() == (e.Kind == "speech") && s.reaches(line.Kind, from, s.self()) && s.heeds(from.ID) {
 			s.heard(line)
 		}
 	case probe:
@@ -100,6 +99,11 @@ func (s *Session) receive(e engine.Received) {
 			s.probed(from, message)
 		}
 	}
+}
+
+// heeds reports whether one more line that a player has worded is to be shown.
+func (s *Session) heeds(player engine.PlayerID) bool {
+	return s.society().Muted[player] == "" && !s.ignores(player) && s.patient(player)
 }
 
 func (s *Session) patient(with engine.PlayerID) bool {

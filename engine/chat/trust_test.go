@@ -198,3 +198,32 @@ func TestCalendar(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestInvisibleMarkDoesNotTurnAWhisperIntoSpeech(t *testing.T) {
+	r := newRoom(t, nil)
+	r.expect(r.play("Ada: \ufeff \u200b/pm Bob, secret"), each("Ada,Bob", "pm 252 [Ada] secret")...)
+}
+
+func TestIgnoredPlayerCanNeitherSpeakByItsNameNorCancelAnOffer(t *testing.T) {
+	r := newRoom(t, nil)
+	r.play("Ada: /ignore Dee", "Ada: /mute Cy Young", "Bob: /invite Ada", "Dee: /invite Ada")
+	if shown := strings.Join(slices.Concat(r.play("Dee: /name look"), r.play("Cy Young: /name here")), "\n"); strings.Contains(shown, "Ada: ") || !strings.Contains(shown, "Bob: ") {
+		t.Errorf("shown:\n%s", shown)
+	}
+	r.expect(r.play("Ada: /accept", "Ada: /p hi"), each("Ada,Bob", "party 251 [Ada] hi")...)
+}
+
+func TestTwoBansUnderOneNameCanEachBeLifted(t *testing.T) {
+	r := newRoom(t, nil)
+	r.play("Ada: /ban Bob", "Dee: /name Bob", "Ada: /ban Bob", "Ada: /unban Bob 2")
+	if barred := r.members["Ada"].match.Barred(); len(barred) != 1 {
+		t.Errorf("barred: %+v", barred)
+	}
+}
+
+func TestScriptsTextKeepsItsCommas(t *testing.T) {
+	r := newRoom(t, nil)
+	if shown := r.play("Ada: /script SHOUT Hello, all"); !slices.Contains(shown, "Bob: system 250 [] Hello, all") {
+		t.Errorf("shown: %q", shown)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -209,4 +210,30 @@ func FuzzRecords(f *testing.F) {
 			t.Fatalf("it verifies, and does not play: %v", playing)
 		}
 	})
+}
+
+func TestSeekToBeforeAnEntityExisted(t *testing.T) {
+	game := engine.NewGame("herd", "1")
+	sheep := engine.NewEntities[int](game, "sheep", engine.Despawn)
+	sim := enginetest.New(game, enginetest.Options{})
+	peers, err := sim.Start("shepherd")
+	ok(t, err)
+	var file bytes.Buffer
+	recorder, err := replay.Record(peers[0].Match, &file)
+	ok(t, err, sim.Run(time.Second))
+	_, _, err = sheep.Spawn(peers[0].Match, 7)
+	ok(t, err, sim.Run(2*time.Second), recorder.Close())
+	recorded, err := replay.Read(game, file.Bytes())
+	ok(t, err)
+	player, err := recorded.Play()
+	ok(t, err)
+	for _, want := range []int{1, 0, 1} {
+		ok(t, player.Seek(time.Duration(want)*recorded.Length))
+		for range player.Match.Poll() {
+			continue
+		}
+		if got := slices.Collect(sheep.All(player.Match)); len(got) != want {
+			t.Errorf("at %v there are %v", player.Position(), got)
+		}
+	}
 }

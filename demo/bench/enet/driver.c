@@ -1,4 +1,4 @@
-// One end of a trial on ENet, with its default settings: driver near|far ADDRESS PORT LINKS RATE.
+// One end of a trial on ENet, with default settings but for its timeout: driver near|far ADDRESS PORT LINKS RATE.
 // It does the work and writes the events that workload.go describes.
 
 #include <enet/enet.h>
@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum { MESSAGES, UPDATES, CHANNELS };
-enum { UPDATE_SIZE = 30, MESSAGE_SIZE = 32, MESSAGE_EVERY = 499300, FLUSH_EVERY = 200000 };
+enum { UPDATE_SIZE = 30, MESSAGE_SIZE = 32, MESSAGE_EVERY = 499300, FLUSH_EVERY = 200000, PATIENCE_MS = 600000 };
 
 // Times are Unix microseconds.
 struct link {
@@ -76,6 +76,8 @@ int main(int argc, char **argv) {
     case ENET_EVENT_TYPE_CONNECT:
       if (connected == wanted) break;
       links[connected] = (struct link){event.peer, now() + connected * 1300, now() + connected * 41000, 0};
+      // By default ENet gives up on some links at 20% loss, which would leave it no figure to beat.
+      enet_peer_timeout(event.peer, 0, PATIENCE_MS, PATIENCE_MS);
       event.peer->data = &links[connected];
       if (++connected == wanted) report('L', 0);
       break;

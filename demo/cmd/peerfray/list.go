@@ -15,7 +15,7 @@ import (
 type listCommand struct {
 	Tracker string `placeholder:"URL" help:"A tracker, or a member's address, as http://host:port. The default is to search the LAN."`
 	Game    string `placeholder:"NAME" help:"Only this game's matches."`
-	Version string `placeholder:"TEXT" help:"Only matches of this version."`
+	Version string `name:"game-version" placeholder:"TEXT" help:"Only matches of this version."`
 	Mode    string `placeholder:"MODE" help:"Only matches in this mode."`
 	Free    uint8  `placeholder:"N" help:"Only matches with room for N more players."`
 	JSON    bool   `name:"json" help:"Print one JSON object a line."`

@@ -27,9 +27,12 @@ type recording struct {
 
 // checkRecordable lets a replay replace an older one, and nothing else.
 func checkRecordable(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil // creating it will say what is wrong, if anything is
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil // creating it will say what is wrong, if anything is
+		return fmt.Errorf("--record: %w", err)
 	}
 	defer file.Close()
 	if start, _ := io.ReadAll(io.LimitReader(file, 32)); len(start) > 0 && !strings.HasPrefix(string(start), "peerfray-replay ") {

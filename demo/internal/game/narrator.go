@@ -80,10 +80,6 @@ func (n *narrator) confirmed(e engine.Confirmed) {
 	case world.NetSettings:
 		n.tell("match", "The %s now decides hits, and updates are %s",
 			map[bool]string{false: "shooter", true: "target"}[action.TargetDecides], map[bool]string{false: "short", true: "full"}[action.FullUpdates])
-	case world.CommandPet:
-		if action.NewName != "" {
-			n.tell("match", "%s has named a pet %s", who, action.NewName)
-		}
 	}
 	switch e.Kind {
 	case "pause", "resume":

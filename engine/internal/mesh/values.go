@@ -96,7 +96,7 @@ func (s *Session) wait(slot int) time.Duration {
 }
 
 // survey finds when the first value is due, and plans those that are at least so urgent.
-func (s *Session) survey(urgency float64) (plannedBytes int) {
+func (s *Session) survey(urgency float64) {
 	m, now := s.mesh, s.mesh.now.Awake
 	for len(s.sent) < len(m.slots) {
 		s.sent = append(s.sent, sentValue{at: never})
@@ -115,10 +115,9 @@ func (s *Session) survey(urgency float64) (plannedBytes int) {
 		s.firstDue = min(s.firstDue, due)
 		p := planned{slot, float64(now-at) / float64(max(wait, m.tick/2))}
 		if now >= due || p.urgency >= urgency && now+beatEvery >= due {
-			m.plan, plannedBytes = append(m.plan, p), plannedBytes+len(m.slots[slot].body)+valueOverhead
+			m.plan = append(m.plan, p)
 		}
 	}
-	return plannedBytes
 }
 
 // nextTick allows for the grid's drift.
@@ -150,9 +149,8 @@ func (s *Session) planValues() {
 	if !s.Up() || now < s.nextTick() || now < s.budget.values.paidUntil {
 		return
 	}
-	if bytes := s.survey(rideAlong); bytes > msgs.MaxFrame-frameOverhead {
-		slices.SortFunc(m.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
-	}
+	s.survey(rideAlong)
+	slices.SortFunc(m.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
 	if len(m.plan) > 0 {
 		s.valuesAt = m.nearest(now+m.tick, m.tick)
 		s.firstDue, s.surveyed = now+slowestRefresh, 0 // sending changes what is due

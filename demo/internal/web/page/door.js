@@ -137,10 +137,12 @@ export function comeBack({ code, message }) {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const pressed = event.submitter instanceof HTMLButtonElement ? event.submitter : undefined;
-  const code = pressed?.id === "by-code" ? element("code", HTMLInputElement).value.trim() : pressed?.value;
+  // Enter presses the first button, though it is hidden. With no code it tries the last match again.
+  const byCode = !pressed || pressed.id === "by-code" || pressed.id === "join";
+  const code = byCode ? element("code", HTMLInputElement).value.trim() || invite : pressed.value;
   if (element("join", HTMLElement).hidden) {
     if (!code && pressed?.id !== "create") return report("Choose a match, type a code, or start a match.");
-    invite = !code || code.includes("://") ? code ?? "" : `${tracker}/${encodeURIComponent(code)}`;
+    invite = !code || code.includes("://") ? code : `${tracker}/${encodeURIComponent(code)}`;
   }
   enter();
 });

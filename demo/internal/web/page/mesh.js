@@ -55,7 +55,7 @@ export function drawMesh({ players, mesh }) {
  * @returns {void}
  */
 function drawLine({ route }, from, to) {
-  const { colour, dash } = ROUTES[route] ?? DOWN;
+  const { colour, dash } = (Object.hasOwn(ROUTES, route) && ROUTES[route]) || DOWN;
   Object.assign(pen, { strokeStyle: `${colour}99`, lineWidth: 1.5 });
   pen.setLineDash(dash);
   pen.beginPath();
