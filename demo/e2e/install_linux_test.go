@@ -1,3 +1,5 @@
+//go:build release
+
 package e2e
 
 import (
@@ -7,6 +9,10 @@ import (
 	"strings"
 	"testing"
 )
+
+// These tests compile everything afresh several times, which is too slow for every change.
+//
+//	PEERFRAY_ALL=1 go test ./demo/e2e -tags release -run 'Install|Release'
 
 // cloneHere returns a git repository that holds this tree as it is now.
 func cloneHere(t *testing.T) string {

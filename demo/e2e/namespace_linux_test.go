@@ -29,7 +29,11 @@ func isolate(t *testing.T, needs ...string) bool {
 		}
 		return true
 	}
-	if t.Parallel(); !runsAll() {
+	// A browser without a GPU fills both cores, and two would starve each other into forks.
+	if !slices.Contains(needs, "chromium") {
+		t.Parallel()
+	}
+	if !runsAll() {
 		t.Skip("it is slow, and needs root and " + strings.Join(append(needs, "ip"), ", ") + "; set PEERFRAY_ALL=1 to run it")
 	}
 	for _, program := range append(needs, "ip") {

@@ -27,7 +27,7 @@ func TestStorms(t *testing.T) {
 		failures int
 		workers  sync.WaitGroup
 	)
-	const maxFailures = 10
+	const maxFailures = 4
 	if testing.Short() {
 		t.Skip("TestReplay runs a few storms")
 	}
