@@ -106,14 +106,19 @@ func (b *tab) hide(hidden bool) {
 
 func (b *tab) screenshot(name string) {
 	b.t.Helper()
-	if folder := os.Getenv("PEERFRAY_SCREENSHOTS"); folder != "" {
+	savePicture(b.t, name, func() []byte {
 		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-		if err == nil {
-			err = os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644)
-		}
-		if err != nil {
-			b.t.Fatal(err)
-		}
+		must(b.t, err)
+		return picture
+	})
+}
+
+// savePicture takes one only if PEERFRAY_SCREENSHOTS asks for it.
+func savePicture(t *testing.T, name string, take func() []byte) {
+	t.Helper()
+	if folder := os.Getenv("PEERFRAY_SCREENSHOTS"); folder != "" {
+		must(t, os.MkdirAll(folder, 0o755))
+		must(t, os.WriteFile(filepath.Join(folder, name+".png"), take(), 0o644))
 	}
 }
 

@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -80,9 +78,9 @@ func TestFirefoxPlaysWithChromiumAndANativePeer(t *testing.T) {
 	chromium := startChromium(t)
 	chromium.play(native.ready().Invite, "Chrome", "&autopilot=1")
 	from := fox.await("the browsers link directly", func(v view) bool { return v.player("Chrome").Route == "direct" && v.ship("Chrome").Hull > 0 })
-	if folder := os.Getenv("PEERFRAY_SCREENSHOTS"); folder != "" {
-		must(t, os.WriteFile(filepath.Join(folder, "firefox.png"), fox.call("browsingContext.captureScreenshot", object{"context": fox.context}).Data, 0o644))
-	}
+	savePicture(t, "firefox", func() []byte {
+		return fox.call("browsingContext.captureScreenshot", object{"context": fox.context}).Data
+	})
 
 	native.signal(syscall.SIGKILL)
 	after := fox.await("a browser hosts", func(v view) bool { return v.Epoch > from.Epoch && !v.player("Native").Host })
