@@ -21,8 +21,9 @@ const (
 	dtlsRetransmit = 150 * time.Millisecond
 	// relayWait gives a direct path a head start over the other end's relay.
 	relayWait = 500 * time.Millisecond
-	// goodbyeTime is ample for a closing link to send its last few packets.
-	goodbyeTime = 250 * time.Millisecond
+	// goodbyeTime bounds a link's closing. If the other end has aborted SCTP first, pion waits
+	// 400 ms for its own abort to be sent, and only then gives up its relays.
+	goodbyeTime = time.Second
 )
 
 // stack is what a link's PeerConnection runs on.
