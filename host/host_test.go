@@ -26,7 +26,7 @@ func fullLedger() *Ledger {
 	return l
 }
 
-// FuzzLedger starts from any snapshot that is accepted, and applies any entries to it.
+// FuzzLedger starts from any snapshot that is accepted, and applies any well-formed entries to it.
 func FuzzLedger(f *testing.F) {
 	snapshot, _ := fullLedger().Snapshot()
 	stranger := msgs.Applicant{Contact: msgs.Contact{Player: msgs.PlayerID{99}}, Name: "player"}
@@ -42,7 +42,9 @@ func FuzzLedger(f *testing.F) {
 		message, _ := msgs.Decode(packet)
 		if batch, ok := message.(*msgs.Append); ok {
 			for i := range batch.Entries {
-				l.Apply(&batch.Entries[i])
+				if e := &batch.Entries[i]; e.WellFormed() {
+					l.Apply(e)
+				}
 			}
 		}
 		again, _ := l.Snapshot()

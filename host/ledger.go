@@ -36,6 +36,7 @@ type Outcome struct {
 }
 
 // Apply moves the ledger on by one entry.
+// The caller has checked that it is [msgs.Entry.WellFormed].
 func (l *Ledger) Apply(e *msgs.Entry) Outcome {
 	l.Mark, l.Epoch, l.Time = msgs.Mark{Index: e.Index, Hash: e.Hash}, e.Epoch, e.Time
 	outcome := Outcome{Changes: l.Roster.apply(e)}
