@@ -41,7 +41,7 @@ func heightOf(millis float64) float64 {
 }
 
 func drawPanel(svg *bytes.Buffer, loss float64, results []result) {
-	fmt.Fprintf(svg, `<text y="-18" font-weight="bold" font-size="13">Reliable messages, one way: %.0f%% loss, 50 ms RTT</text>`+"\n", 100*loss)
+	fmt.Fprintf(svg, `<text y="-18" font-weight="bold" font-size="13">Reliable, one way: %.0f%% loss, 50 ms RTT</text>`+"\n", 100*loss)
 	for _, millis := range []float64{25, 50, 100, 250, 1000, 2500, 10_000} {
 		fmt.Fprintf(svg, `<path d="M0 %.0f h%d" stroke="%s"/><text x="-6" y="%.0f" text-anchor="end">%.0f ms</text>`+"\n", heightOf(millis), panelWidth, guideColour, heightOf(millis)+4, millis)
 	}
