@@ -35,8 +35,7 @@ type Outcome struct {
 	Action any
 }
 
-// Apply moves the ledger on by one entry.
-// The caller has checked that it is [msgs.Entry.WellFormed].
+// Apply moves the ledger on by one entry, which must be [msgs.Entry.WellFormed].
 func (l *Ledger) Apply(e *msgs.Entry) Outcome {
 	l.Mark, l.Epoch, l.Time = msgs.Mark{Index: e.Index, Hash: e.Hash}, e.Epoch, e.Time
 	outcome := Outcome{Changes: l.Roster.apply(e)}
