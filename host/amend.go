@@ -55,6 +55,14 @@ func (r *Roster) amend(a *msgs.Amendment, now time.Duration) *msgs.Refusal {
 		if m == nil || !m.Present {
 			return msgs.ErrNoSuchPlayer
 		}
+		r.Preferred = msgs.PlayerID{} // or the role would come straight back
+	case a.Verb == msgs.PreferHost:
+		if m == nil && a.Player != (msgs.PlayerID{}) {
+			return msgs.ErrNoSuchPlayer
+		}
+		r.Preferred = a.Player
+	case a.Verb == msgs.CloseMatch, a.Verb == msgs.OpenMatch:
+		r.Closed = a.Verb == msgs.CloseMatch
 	case a.Player == r.Founder:
 		return msgs.ErrForbidden.Because("the founder cannot be moderated")
 	case a.Verb == msgs.Kick, a.Verb == msgs.Ban, a.Verb == msgs.Unban:

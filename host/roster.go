@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -17,10 +16,18 @@ type Roster struct {
 	Lineage  msgs.Lineage
 	Founder  msgs.PlayerID
 	// Members holds every taken seat in order, whether its player is present or
-	// the seat is waiting. Only those present vote.
+	// the seat is waiting. Only those present vote, and of those only the ones with Votes.
 	Members    []Member
 	Bans       []Ban
 	Succession []uint8 // seats, in the order in which they should try to take over
+
+	Closed    bool          // only those who have a seat may join
+	Preferred msgs.PlayerID // hosts whenever it can; zero for nobody
+
+	// The rest is what a heal is decided by. See [msgs.Side].
+	Branches []msgs.Branch // the lineages before this one
+	Agreed   msgs.Position // within this one
+	Play     time.Duration
 }
 
 // Member is a seat and the player who holds it.
@@ -40,6 +47,9 @@ type Member struct {
 	// hash of the entry from which the count has been kept.
 	Applied uint64
 	Since   msgs.Hash
+
+	// Votes says that the player counts towards a majority, for as long as its Stint lasts.
+	Votes bool
 }
 
 // Ban keeps a player out until a match time.
@@ -112,10 +122,59 @@ func (r *Roster) Barred(player msgs.PlayerID) *msgs.Refusal {
 
 // Refuses returns why a player cannot be seated now, or nil.
 func (r *Roster) Refuses(player msgs.PlayerID) *msgs.Refusal {
-	if m := r.Find(player); (m == nil || !m.Present) && r.Size() >= r.Settings.MaxPlayers {
-		return cmp.Or(r.Barred(player), msgs.ErrFull.Because(fmt.Sprintf("it takes %d players", r.Settings.MaxPlayers)))
+	m := r.Find(player)
+	switch present, held := r.Size(), r.heldFrom(player); {
+	case r.Barred(player) != nil || m != nil && m.Present:
+		return r.Barred(player)
+	case r.Closed && m == nil:
+		return msgs.ErrNotOpen
+	case present >= r.Settings.MaxPlayers:
+		return msgs.ErrFull.Because(fmt.Sprintf("it takes %d players", r.Settings.MaxPlayers))
+	case present+held >= r.Settings.MaxPlayers:
+		return msgs.ErrFull.Because(fmt.Sprintf("it takes %d players, and keeps the seats of %d who dropped out", r.Settings.MaxPlayers, held))
 	}
-	return r.Barred(player)
+	return nil
+}
+
+// holds reports whether a seat is kept from others. One whose player quit or was kicked waits
+// only until it is needed.
+func (r *Roster) holds(m *Member) bool {
+	dropped := m.Reason == msgs.LeftTimeout || m.Reason == msgs.LeftRejoining
+	return !m.Present && dropped && !r.Settings.FillSeats && r.Barred(m.Contact.Player) == nil
+}
+
+// heldFrom counts the seats that are kept for others than a player.
+func (r *Roster) heldFrom(player msgs.PlayerID) (count int) {
+	for i := range r.Members {
+		if m := &r.Members[i]; m.Contact.Player != player && r.holds(m) {
+			count++
+		}
+	}
+	return count
+}
+
+// voters yields the members who count towards a majority.
+func (r *Roster) voters(yield func(*Member) bool) {
+	for m := range r.Present {
+		if m.Votes && !yield(m) {
+			return
+		}
+	}
+}
+
+func (r *Roster) voterCount() (count int) {
+	for range r.voters {
+		count++
+	}
+	return count
+}
+
+// atSeat returns the member with a seat number, or nil.
+func (r *Roster) atSeat(seat uint8) *Member {
+	if at := slices.IndexFunc(r.Members, func(m Member) bool { return m.Seat == seat }); at >= 0 {
+		return &r.Members[at]
+	}
+	return nil
 }
 
 func (r *Roster) clone() Roster {
@@ -124,132 +183,16 @@ func (r *Roster) clone() Roster {
 	return c
 }
 
-// apply never fails: an entry that makes no sense changes nothing, on every peer.
-func (r *Roster) apply(e *msgs.Entry) (changes Changes) {
-	switch {
-	case e.View != nil:
-		r.applyView(e, &changes)
-	case e.Join != nil:
-		r.seat(*e.Join, e, &changes)
-	case e.Leave != nil:
-		if m := r.Find(e.Leave.Player); m != nil && m.Present {
-			m.vacate(e.Leave.Reason, e, &changes)
-		}
-	case e.Check != nil:
-		r.Succession = e.Check.Succession[:min(len(e.Check.Succession), msgs.MaxPlayers)]
-		r.Bans = slices.DeleteFunc(r.Bans, func(b Ban) bool { return b.Until <= e.Time })
-		r.release(&changes, func(m *Member) bool { return e.Time-m.LeftAt >= SeatWait })
-	case e.Request != nil:
-		changes.Refusal = r.applyRequest(e, &changes)
-	}
-	return changes
-}
-
-func (r *Roster) applyView(e *msgs.Entry, changes *Changes) {
-	if len(e.View.Roster) == 0 {
-		return
-	}
-	r.Lineage = msgs.Lineage{Depth: r.Lineage.Depth + 1, Tag: e.Hash.Tag()}
-	for m := range r.Present {
-		kept := slices.IndexFunc(e.View.Roster, func(a msgs.Applicant) bool { return a.Contact == m.Contact })
-		switch {
-		case kept >= 0:
-			m.Stint = e.View.Roster[kept].Stint
-		case r.Barred(m.Contact.Player) != nil:
-			m.vacate(msgs.LeftKicked, e, changes)
-		case slices.Contains(e.View.Quit, m.Contact.Player):
-			m.vacate(msgs.LeftQuit, e, changes)
-		default:
-			m.vacate(msgs.LeftTimeout, e, changes)
-		}
-	}
-	for _, applicant := range e.View.Roster {
-		r.seat(applicant, e, changes)
-	}
-}
-
-func (m *Member) vacate(reason msgs.LeaveReason, e *msgs.Entry, changes *Changes) {
-	m.Present, m.LeftAt, m.Reason = false, e.Time, reason
-	changes.Left = append(changes.Left, *m)
-}
-
-func (r *Roster) release(changes *Changes, due func(*Member) bool) {
-	r.Members = slices.DeleteFunc(r.Members, func(m Member) bool {
-		if m.Present || !due(&m) {
-			return false
-		}
-		changes.Released = append(changes.Released, m)
-		return true
-	})
-}
-
-func (r *Roster) seat(a msgs.Applicant, e *msgs.Entry, changes *Changes) {
-	player := a.Contact.Player
-	m := r.Find(player)
-	if m != nil && m.Present || r.Size() >= r.Settings.MaxPlayers {
-		return
-	}
-	if r.Founder == (msgs.PlayerID{}) {
-		r.Founder = player
-	}
-	if m == nil {
-		m = r.newSeat(changes)
-		m.Admin = player == r.Founder
-	}
-	if m.Contact != a.Contact {
-		m.Applied, m.Since = 0, e.Hash
-	}
-	m.Name = r.uniqueName(a.Name, m)
-	m.Contact, m.Stint, m.Door = a.Contact, a.Stint, msgs.CleanText(a.Door, maxDoor)
-	m.Present, m.LeftAt, m.Reason = true, 0, 0
-	changes.Joined = append(changes.Joined, *m)
-}
-
-// newSeat takes the lowest free seat, or else the one that has waited longest.
-func (r *Roster) newSeat(changes *Changes) *Member {
-	if len(r.Members) >= msgs.MaxPlayers {
-		longest := Member{LeftAt: forever}
-		for _, m := range r.Members {
-			if !m.Present && m.LeftAt <= longest.LeftAt {
-				longest = m
-			}
-		}
-		r.release(changes, func(m *Member) bool { return m.Seat == longest.Seat })
-	}
-	seat := 0
-	for seat < len(r.Members) && int(r.Members[seat].Seat) == seat {
-		seat++
-	}
-	r.Members = slices.Insert(r.Members, seat, Member{Seat: uint8(seat)})
-	return &r.Members[seat]
-}
-
-// uniqueName numbers a name that someone present already has, in any letter case.
-func (r *Roster) uniqueName(wanted string, owner *Member) string {
-	name := msgs.CleanText(wanted, msgs.MaxName)
-	if msgs.SameName(name, "") {
-		name = "Player"
-	}
-	stem := msgs.CleanText(name, msgs.MaxName-len(" 16"))
-	for number := 2; r.nameTaken(name, owner); number++ {
-		name = fmt.Sprintf("%s %d", stem, number)
-	}
-	return name
-}
-
-func (r *Roster) nameTaken(name string, except *Member) bool {
-	return slices.ContainsFunc(r.Members, func(m Member) bool {
-		return m.Present && m.Seat != except.Seat && msgs.SameName(m.Name, name)
-	})
-}
-
 // validate checks what the methods above rely on, in a roster from another peer.
 func (r *Roster) validate() error {
 	if err := ValidateSettings(r.Settings); err != nil {
 		return err
 	}
-	if len(r.Bans) > maxBans || len(r.Succession) > msgs.MaxPlayers {
-		return errors.New("too many bans or successors")
+	if len(r.Bans) > maxBans || len(r.Succession) > msgs.MaxPlayers || len(r.Branches) > msgs.MaxBranches {
+		return errors.New("too many bans, successors or branches")
+	}
+	if !msgs.Plausible(r.Play) {
+		return errImplausible
 	}
 	for i, m := range r.Members {
 		if m.Seat >= msgs.MaxPlayers || i > 0 && m.Seat <= r.Members[i-1].Seat {

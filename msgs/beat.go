@@ -1,6 +1,10 @@
 package msgs
 
-import "github.com/peerfray/peerfray/msgs/bits"
+import (
+	"time"
+
+	"github.com/peerfray/peerfray/msgs/bits"
+)
 
 // Beat is a peer's whole standing in the match. Each one replaces the last, so
 // losing any costs only time.
@@ -20,7 +24,20 @@ type Beat struct {
 
 	CheckIndex uint64 // the last check applied
 	CheckTag   uint32 // from the state's hash at that check
+
+	// Doubts says that the sender would promise to a candidate: it has no working host, or is
+	// about to give up on the one that it has. It binds nobody.
+	Doubts bool
+	// Oldest is the oldest confirmed index from which the sender could bring a candidate up to
+	// date. It is sent only with Doubts.
+	Oldest uint64
+	// Blocks is how much longer the sender's program may be silent, because its game has said
+	// that it will block. It is rounded up to milliseconds.
+	Blocks time.Duration
 }
+
+// MaxBlock is the longest that a game may say it will block, and so keep the others waiting.
+const MaxBlock = 2 * time.Minute
 
 // Standing says how a peer is faring.
 type Standing uint8
@@ -36,6 +53,12 @@ const (
 func (s Standing) String() string { return nameOf(s, "joining", "working", "seeking", "stranded") }
 
 const rosterCountBits = 5
+
+// The build fails here if a count of seats no longer fits its width, or a seat its byte.
+const (
+	_ uint  = 1<<rosterCountBits - 1 - MaxPlayers
+	_ uint8 = MaxPlayers
+)
 
 func (b *Beat) pack(w *bits.Writer) {
 	w.Varint(b.Epoch.Counter)
@@ -57,6 +80,12 @@ func (b *Beat) pack(w *bits.Writer) {
 	w.Varint(b.Held - b.Confirmed)
 	w.Varint(b.Confirmed - b.CheckIndex)
 	w.Uint(uint64(b.CheckTag), 32)
+	if w.Bool(b.Doubts) {
+		w.Varint(b.Confirmed - b.Oldest)
+	}
+	if w.Bool(b.Blocks > 0) {
+		w.Varint(uint64((min(b.Blocks, MaxBlock) + time.Millisecond - 1) / time.Millisecond))
+	}
 }
 
 func (b *Beat) unpack(r *bits.Reader) {
@@ -72,4 +101,10 @@ func (b *Beat) unpack(r *bits.Reader) {
 	b.Held = b.Confirmed + r.Varint()
 	b.CheckIndex = b.Confirmed - r.Varint()
 	b.CheckTag = uint32(r.Uint(32))
+	if b.Doubts = r.Bool(); b.Doubts {
+		b.Oldest = b.Confirmed - r.Varint()
+	}
+	if r.Bool() {
+		b.Blocks = time.Duration(min(r.Varint(), uint64(MaxBlock/time.Millisecond))) * time.Millisecond
+	}
 }

@@ -25,11 +25,14 @@ func Plausible[T uint64 | time.Duration](count T) bool { return count >= 0 && co
 func (e *Entry) WellFormed() bool {
 	return Plausible(e.Index) && Plausible(e.Epoch.Counter) && Plausible(e.Time) &&
 		(e.Join == nil || !e.Join.oversized()) &&
-		(e.View == nil || len(e.View.Roster) <= MaxPlayers && len(e.View.Quit) <= maxQuitters &&
-			!slices.ContainsFunc(e.View.Roster, Applicant.oversized)) &&
-		(e.Check == nil || len(e.Check.Succession) <= MaxPlayers) &&
+		(e.View == nil || fitRoster(e.View.Roster) && fitRoster(e.View.Voters) && len(e.View.Quit) <= maxQuitters) &&
+		(e.Check == nil || len(e.Check.Succession) <= MaxPlayers && Plausible(e.Check.Play)) &&
 		(e.Request == nil || e.Request.Wish.WellFormed() &&
 			(e.Request.Refusal == nil || max(len(e.Request.Refusal.Code), len(e.Request.Refusal.Message)) <= maxEntryText))
+}
+
+func fitRoster(applicants []Applicant) bool {
+	return len(applicants) <= MaxPlayers && !slices.ContainsFunc(applicants, Applicant.oversized)
 }
 
 func (a Applicant) oversized() bool {

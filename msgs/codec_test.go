@@ -77,7 +77,10 @@ func TestEveryMessageRoundTripsToTheSameBytes(t *testing.T) {
 var anyFrame = rapid.Custom(func(t *rapid.T) *Frame {
 	var f Frame
 	fill(t, reflect.ValueOf(&f).Elem())
-	f.Beat.Standing, f.Beat.Size, f.Beat.Hears = f.Beat.Standing%4, f.Beat.Size%17, f.Beat.Hears%17
+	f.Beat.Standing, f.Beat.Size, f.Beat.Hears = f.Beat.Standing%4, f.Beat.Size%(MaxPlayers+1), f.Beat.Hears%(MaxPlayers+1)
+	if f.Beat.Blocks = f.Beat.Blocks.Abs() % (MaxBlock / time.Millisecond) * time.Millisecond; !f.Beat.Doubts {
+		f.Beat.Oldest = 0
+	}
 	for i := range f.Values {
 		f.Values[i].Key.Stream %= MaxStreams
 	}

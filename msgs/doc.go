@@ -11,7 +11,7 @@
 package msgs
 
 // Protocol changes whenever peers of two builds could misread each other.
-const Protocol = 1
+const Protocol = 2
 
 // Sizes that both ends of a link must agree on.
 const (

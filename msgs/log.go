@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Entry is one step of a match's history. It sets one of View, Join, Leave, Check
-// and Request; with none set it is a tick, which only lets deadlines fire.
+// Entry is one step of a match's history. It sets one of View, Join, Leave, Check,
+// Request, Vote and Promote; with none set it is a tick, which only lets deadlines fire.
 type Entry struct {
 	Epoch Epoch
 	Index uint64
@@ -18,6 +18,9 @@ type Entry struct {
 	Leave   *Leave
 	Check   *Check
 	Request *Request
+	Vote    *Vote
+	// Promote makes a player an admin, in a match that has none left and passes the role on.
+	Promote *PlayerID
 }
 
 // HashAfter returns the hash that the entry must have if it follows parent.
@@ -34,12 +37,26 @@ func HashOf(data []byte) Hash {
 
 // View is the first entry of an epoch.
 type View struct {
-	// Roster, if not empty, replaces the roster and starts a new lineage.
+	// Roster, if not empty, replaces the roster and starts a new lineage. Only the first
+	// protocol logged one; replays still hold them.
 	Roster []Applicant
 	// Forked says that the peers left out may have confirmed other entries.
 	Forked bool
 	// Quit lists those of the peers left out that said goodbye.
 	Quit []PlayerID
+
+	// Voters, if not empty, replaces the voters and starts a new lineage. Everyone else stays
+	// present, without a vote.
+	Voters []Applicant
+	// Parent says how far the lineage that Voters leaves had got.
+	Parent Branch
+}
+
+// Vote gives a player who is present a vote, or takes it away. Games never see it.
+type Vote struct {
+	Player PlayerID
+	Stint  uint64
+	Votes  bool
 }
 
 // Applicant is a peer that wants a seat.
@@ -76,6 +93,8 @@ func (r LeaveReason) String() string {
 // Check has every peer hash its state, and logs who should take over next.
 type Check struct {
 	Succession []uint8 // seats, best first
+	// Play is the time since the last check, summed over the players who were present and awake.
+	Play time.Duration
 }
 
 // Request is a player's wish, as the host ordered it.
@@ -117,10 +136,13 @@ const (
 	Rename
 	SetRate
 	PassHost
+	CloseMatch
+	OpenMatch
+	PreferHost
 )
 
 func (v Verb) String() string {
-	return nameOf(v, "kick", "ban", "unban", "promote", "demote", "rename", "rate", "handover")
+	return nameOf(v, "kick", "ban", "unban", "promote", "demote", "rename", "rate", "handover", "close_match", "open_match", "prefer_host")
 }
 
 func nameOf[T ~uint8](value T, names ...string) string {
@@ -141,6 +163,7 @@ type Follow struct {
 	Epoch     Epoch
 	Confirmed Mark
 	Lineage   Lineage // of the confirmed entries
+	Name      string  // so that the host can turn a newcomer away before it sends the state
 }
 
 // Append carries consecutive entries to a follower.
@@ -173,6 +196,9 @@ type Submit struct {
 	After  uint64 // the sender's previous open request, or zero for its oldest
 	Number uint64
 	Wish   Wish
+	// Confirmed is the sender's last confirmed index. A follower may confirm an entry before the
+	// host does, and the host must not judge a request against less than its sender saw.
+	Confirmed uint64
 }
 
 // ReqState asks a peer for its state, because the sender's differs from most.

@@ -17,6 +17,7 @@ const (
 // The engine's own refusals.
 var (
 	ErrFull          = &Refusal{"full", "the match is full"}
+	ErrNotOpen       = &Refusal{"not_open", "the match is closed to newcomers"}
 	ErrWrongPassword = &Refusal{"wrong_password", "wrong password"}
 	ErrWrongVersion  = &Refusal{"wrong_version", "the match runs a different version"}
 	ErrWrongMatch    = &Refusal{"wrong_match", "the peer that answered is not in the match with this code"}

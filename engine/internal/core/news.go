@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -14,7 +15,7 @@ const (
 	maxUnpolledBytes   = 3 * msgs.MaxSnapshot
 )
 
-// News is one thing for the game to learn. It sets Entry, Snapshot, Message, Missed or Ended.
+// News is one thing for the game to learn. It sets Entry, Snapshot, Message, Missed, Panic or Ended.
 type News struct {
 	Entry  *msgs.Entry
 	Digest msgs.Hash // of the state after Entry, if that is a check
@@ -22,6 +23,8 @@ type News struct {
 	Snapshot *Snapshot
 	Message  *Message
 	Missed   *Missed
+	// Panic is one in a rule that only the protocol's copy of the game runs.
+	Panic *rules.Panic
 
 	Ended bool
 	Err   error
@@ -33,6 +36,8 @@ type Snapshot struct {
 	Cause host.Cause
 	// Closed is the number up to which this peer's requests will get no entry.
 	Closed uint64
+	// Shared is, after a heal, the last index that the old history and the new are sure to share.
+	Shared uint64
 }
 
 // Message is one of the game's messages, decoded.

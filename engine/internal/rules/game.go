@@ -32,6 +32,10 @@ type Game struct {
 	Opening [][]byte
 	Origin  *Game
 
+	// KeepTornWrites leaves in place what a rule wrote before it panicked, as the hashes in a
+	// replay of format 1 expect.
+	KeepTornWrites bool
+
 	// Mistakes collects bad definitions, to be reported when a match starts.
 	Mistakes []error
 }
@@ -92,6 +96,7 @@ type State struct {
 
 	Joined, Left, Released, Tick func(state any, at Moment)
 	Deadline                     func(state any) (time.Duration, bool)
+	Approve                      func(state any, at Moment) error
 }
 
 // Action is a change to one state. Any of its rules may be nil.

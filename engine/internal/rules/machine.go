@@ -125,6 +125,19 @@ func (m *Machine) Admit(at Admission, wish msgs.Wish) *msgs.Refusal {
 	return m.guard(func() error { return call.Action.Admit(m.States[call.Action.State], at, call.Params) })
 }
 
+// Approve gives the host's verdict on a newcomer, who is the moment's member.
+func (m *Machine) Approve(at Moment) *msgs.Refusal {
+	for i, state := range m.game.States {
+		if state.Approve == nil {
+			continue
+		}
+		if refusal := m.guard(func() error { return state.Approve(m.States[i], at) }); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
 // Decode returns the call that a wish holds.
 func (m *Machine) Decode(wish msgs.Wish) (Call, *msgs.Refusal) {
 	if int(wish.Action) >= len(m.game.Actions) {
