@@ -77,8 +77,8 @@ func (r *Roster) amend(a *msgs.Amendment, now time.Duration) *msgs.Refusal {
 	return nil
 }
 
-// bar only records a kick or a ban. The host then logs a leave, so that the set of voters
-// still changes one entry at a time.
+// bar only records a kick or a ban. The host then logs a leave, so that the voters still
+// change one entry at a time.
 func (r *Roster) bar(a *msgs.Amendment, now time.Duration) *msgs.Refusal {
 	others := slices.DeleteFunc(slices.Clone(r.Bans), func(b Ban) bool { return b.Player == a.Player })
 	if a.Verb == msgs.Unban {
@@ -97,17 +97,4 @@ func (r *Roster) bar(a *msgs.Amendment, now time.Duration) *msgs.Refusal {
 	}
 	r.Bans = slices.Insert(others, len(others), ban)
 	return nil
-}
-
-// heedAmendment does this peer's own part in an amendment that has been confirmed.
-func (r *Replica) heedAmendment(e *msgs.Entry, outcome *Outcome) {
-	if e.Request == nil || e.Request.Wish.Amendment == nil || outcome.Refusal != nil {
-		return
-	}
-	switch a := e.Request.Wish.Amendment; {
-	case a.Verb == msgs.Rename && e.Request.Player == r.id():
-		r.self.Name = a.Name // so that the name survives being seated anew
-	case a.Verb == msgs.PassHost && r.hosting != nil:
-		r.hosting.heir = a.Player
-	}
 }

@@ -6,41 +6,44 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// audit compares this peer's state at the last check with the others'.
+// audit compares this peer's state at the last check with the others', and has it repaired.
 type audit struct {
+	*node
 	index uint64
 	tag   uint32
 
 	decideAt time.Duration
 	decided  bool
 	donor    msgs.PlayerID // who has been asked for a state, if anyone
+	servedAt map[*peer]time.Duration
 }
 
-func (a *audit) begin(index uint64, digest msgs.Hash, now time.Duration) {
-	*a = audit{index: index, tag: digest.Tag(), decideAt: now + auditWait, donor: a.donor}
+func (a *audit) begin(index uint64, digest msgs.Hash) {
+	a.index, a.tag, a.decideAt, a.decided = index, digest.Tag(), a.now.Awake+auditWait, false
 }
 
-// compareStates asks for a repair if another state is more common than this one.
+func (a *audit) restart() { a.index, a.tag, a.donor = 0, 0, msgs.PlayerID{} }
+
+// step asks for a repair if another state is more common than this one.
 // The host's state breaks a tie, but the host too can be outvoted.
-func (r *Replica) compareStates() {
-	a := &r.audit
-	if a.index == 0 || a.decided || r.now.Awake < a.decideAt {
+func (a *audit) step() {
+	if a.index == 0 || a.decided || a.now.Awake < a.decideAt {
 		return
 	}
-	reporters, votes := 1, map[uint32]int{a.tag: r.auditWeight(r.id())}
+	reporters, votes := 1, map[uint32]int{a.tag: a.weight(a.id())}
 	var donor *peer
-	for m := range r.latest.Present {
-		p := r.voter(m)
-		if p == nil || !r.kin(p) || p.beat.CheckIndex != a.index {
+	for m := range a.history.latest.Present {
+		p := a.peers.run(&m.Contact)
+		if p == nil || !a.kin(p) || p.beat.CheckIndex != a.index {
 			continue
 		}
 		reporters++
-		votes[p.beat.CheckTag] += r.auditWeight(p.id())
+		votes[p.beat.CheckTag] += a.weight(p.id())
 		if p.beat.CheckTag != a.tag && (donor == nil || votes[p.beat.CheckTag] > votes[donor.beat.CheckTag]) {
 			donor = p
 		}
 	}
-	if 2*reporters <= r.latest.Size() {
+	if 2*reporters <= len(a.history.voters) {
 		return
 	}
 	a.decided = true
@@ -50,40 +53,31 @@ func (r *Replica) compareStates() {
 	}
 }
 
-func (r *Replica) auditWeight(player msgs.PlayerID) int {
-	if player == r.epoch.Host {
+func (a *audit) weight(player msgs.PlayerID) int {
+	if player == a.epoch.Host {
 		return 3
 	}
 	return 2
 }
 
-func (r *Replica) onReqState(p *peer) {
-	if r.now.Awake < p.servedAt || p.link.Backlog() > batchBytes {
+func (a *audit) onReqState(p *peer) {
+	if at, served := a.servedAt[p]; served && a.now.Awake-at < CheckEvery/2 || p.link.Backlog() > batchBytes {
 		return
 	}
-	p.servedAt = r.now.Awake + CheckEvery/2
-	if state, refusal := r.snapshot(); refusal == nil {
+	a.servedAt[p] = a.now.Awake
+	if state, refusal := a.history.snapshot(); refusal == nil {
 		p.link.Send(&msgs.SetState{State: state})
 	}
 }
 
-// onSetState replaces the state and keeps the log, which was never in doubt and
-// which others may be counting on.
-func (r *Replica) onSetState(p *peer, m *msgs.SetState) error {
-	if p.id() != r.audit.donor {
-		return nil
+func (a *audit) onSetState(p *peer, m *msgs.SetState) (repaired bool, err error) {
+	if p.id() != a.donor {
+		return false, nil
 	}
 	image, err := ReadImage(m.State)
-	if err != nil || !r.log.holds(image.Mark) {
-		return err // if the log has not got that far, the next check asks again
+	if err != nil || !a.history.log.Holds(image.Mark) {
+		return false, err // if the log has not got that far, the next check asks again
 	}
-	confirmed := r.confirmed()
-	if err := r.ledger.Restore(image); err != nil {
-		return err
-	}
-	for r.confirmed() < confirmed {
-		r.ledger.Apply(r.log.at(r.confirmed() + 1))
-	}
-	r.restored(Repaired)
-	return nil
+	err = a.history.repair(image)
+	return err == nil, err
 }

@@ -1,11 +1,11 @@
 // Package host keeps a match's ordered log alive on whichever peers remain.
 //
 // Every peer runs one [Replica]. Together they elect a host, which orders
-// entries; an entry is confirmed once a majority of the roster holds it, and only
+// entries; an entry is confirmed once a majority of the voters holds it, and only
 // confirmed entries are applied. The election is Raft's, with two departures that
-// a game needs: the follower in a roster of two may take over alone, and a side
-// that has had no majority for a few seconds plays on as an announced fork, to be
-// healed when the sides meet.
+// a game needs: of two voters, the follower may take over alone, and a side that
+// has had no majority for a few seconds plays on as an announced fork, to be healed
+// when the sides meet. Either changes who votes, and never who is present.
 //
 // The package does no I/O, reads no clock, starts no goroutine and knows no game.
 // It assumes that members may crash, pause and lose packets, but not that they lie.

@@ -1,256 +1,213 @@
 package host
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/host/internal/quorum"
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// campaign is one attempt to become host. It asks, which changes nothing, and only
-// if a quorum would agree does it claim a new epoch.
-type campaign struct {
-	deadline time.Duration
+// election watches for the lack of a working host, and decides when and how this peer tries for
+// the role.
+type election struct {
+	*node
+	random *rand.Rand
 
-	// While asking:
-	askAt   time.Duration
-	granted []msgs.PlayerID
-	counter uint64 // the highest that the granting peers know
+	working  bool
+	doubts   bool
+	stranded bool          // this peer would fork
+	workedAt time.Duration // when there last was a working host, or a confirmation
+	beatAt   time.Duration // when to repeat the doubt
 
-	// While claiming:
-	claim    *msgs.Claim
-	promises map[msgs.PlayerID]*msgs.Promise
+	tryAt     time.Duration // no bid comes sooner
+	open      bid           // what could be tried, if nobody ahead in line does
+	openSince time.Duration
+	failures  int    // claims made since there last was a host
+	yieldedTo uint64 // the highest counter whose claimant has been given time
 }
 
-// seekHost campaigns while there is no working host.
-func (r *Replica) seekHost() {
-	if r.working || r.leaving || r.Standing() == msgs.Joining {
-		return
-	}
-	if r.campaign != nil && r.now.Awake > r.campaign.deadline {
-		r.backOff()
-	}
-	if r.campaign == nil && r.now.Awake >= r.vigil.tryAt && !r.listening() {
-		r.startCampaign()
-	}
-	switch c := r.campaign; {
-	case c == nil:
-	case c.claim == nil:
-		r.ask()
-	default:
-		r.countPromises()
-	}
-}
+// bid is a way to become host.
+type bid uint8
 
-func (r *Replica) startCampaign() {
-	electable := r.quorum(r.kin)
+const (
+	noBid bid = iota
+	bidAlone
+	bidForMajority
+	bidForFork
+)
+
+func (e *election) standing() msgs.Standing {
 	switch {
-	case r.mayTakeOverAlone():
-		r.takeOverAlone()
-	case r.mayFork() && (!electable || r.now.Awake-r.workedAt >= forkDeadlock):
-		r.claim(r.highestCounter()+1, true)
-	case electable && r.votes():
-		r.vigil.round++
-		r.campaign = &campaign{deadline: r.now.Awake + r.roundTime(), counter: r.epoch.Counter}
+	case e.joining():
+		return msgs.Joining
+	case e.working:
+		return msgs.Working
+	case e.stranded:
+		return msgs.Stranded
 	}
+	return msgs.Seeking
 }
 
-// highestCounter is the highest epoch counter that this peer knows or hears.
-func (r *Replica) highestCounter() uint64 {
-	highest := r.epoch.Counter
-	for _, p := range r.peers {
-		if p.up() {
-			highest = max(highest, p.beat.Epoch.Counter)
+// observe works out how this peer is faring in a role, and tells the others at once if that has changed.
+func (e *election) observe(role role) {
+	was, now := *e, e.now.Awake
+	e.working = role.working()
+	e.doubts = e.history.hasState() && (!e.working || role.doubts())
+	switch host := e.peers.find(e.epoch.Host); {
+	case e.working:
+		e.madeProgress()
+		e.tryAt, e.open, e.failures = 0, noBid, 0
+	case e.awaitsBlocked():
+		e.madeProgress()
+	default:
+		e.stranded = now-e.workedAt >= ForkGrace || e.deserted()
+		if was.working && host != nil && host.up() && e.leaves(host) {
+			e.tryAt = max(e.tryAt, now+handoverWait+2*e.peers.slowestRTT())
 		}
 	}
-	return highest
-}
-
-// mayTakeOverAlone is the one exception to the majority. In a roster of two the
-// host confirmed nothing without its follower, so the follower holds everything.
-// Only one of the two can meet these conditions at a time: a host's log ends in an
-// entry of its own.
-func (r *Replica) mayTakeOverAlone() bool {
-	other := r.latest.partnerOf(r.id())
-	if other == nil || !r.votes() || r.latest.Barred(r.id()) != nil ||
-		r.log.last().Epoch != r.pledged || r.pledged.Host != other.Contact.Player {
-		return false
+	// Beats are lost like any frame, so an election does not wait for their usual pace.
+	if e.working != was.working || e.stranded != was.stranded || e.doubts != was.doubts ||
+		e.doubts && now >= e.beatAt && now-e.workedAt < doubtRepeatTime {
+		e.beatAt = now + doubtRepeatEvery
+		e.peers.announce()
 	}
-	p := r.voter(other)
-	return p == nil || !p.up() || p.beat.Leaving
 }
 
-func (r *Replica) takeOverAlone() {
-	r.enterEpoch(msgs.Epoch{Counter: r.highestCounter() + 1, Host: r.id()})
-	r.takeOffice(&msgs.View{Roster: []msgs.Applicant{r.self}, Quit: r.quitters()})
-}
+func (e *election) madeProgress() { e.workedAt, e.stranded = e.now.Awake, false }
 
-func (r *Replica) quitters() []msgs.PlayerID {
-	var players []msgs.PlayerID
-	for _, p := range r.peers {
-		if p.beat.Leaving {
-			players = append(players, p.id())
-		}
-	}
-	return players
-}
-
-// companion reports whether a peer would belong to a fork made now.
-func (r *Replica) companion(p *peer) bool {
-	return r.kin(p) && !p.beat.Leaving && p.beat.Standing != msgs.Joining && r.latest.Barred(p.id()) == nil
-}
-
-// mayFork reports whether everyone within reach has given up on the majority.
-func (r *Replica) mayFork() bool {
-	return r.vigil.stranded && !slices.ContainsFunc(r.peers, func(p *peer) bool {
-		return r.companion(p) && p.beat.Standing != msgs.Stranded
+// awaitsBlocked reports whether a voter or a host is silent, and has said that it will be back. A
+// fork would then only be undone.
+func (e *election) awaitsBlocked() bool {
+	return slices.ContainsFunc(e.peers, func(p *peer) bool {
+		return p.blocks() && e.now.Awake < p.aliveAt && !p.up() &&
+			(p.hosts() || e.history.quorum().Has(quorum.Voter{Contact: p.contact, Stint: p.beat.Stint}))
 	})
 }
 
-func (r *Replica) ask() {
-	c := r.campaign
-	if r.quorum(func(p *peer) bool { return slices.Contains(c.granted, p.id()) }) {
-		r.claim(c.counter+1, false)
-		return
+// deserted reports whether the majority is gone and everyone missing said goodbye,
+// so that there is nobody to wait for.
+func (e *election) deserted() bool {
+	if !e.votes() || e.quorum(e.kin) {
+		return false
 	}
-	if r.now.Awake < c.askAt {
-		return
+	missing := func(v quorum.Voter) bool {
+		p := e.peers.voter(&v)
+		return v.Contact != e.self.Contact && (p == nil || !e.kin(p) && !p.beat.Leaving)
 	}
-	c.askAt = r.now.Awake + askEvery
-	for _, p := range r.peers {
-		if r.kin(p) && !slices.Contains(c.granted, p.id()) {
-			p.link.Send(&msgs.Ask{Round: r.vigil.round, Lineage: r.latest.Lineage, Confirmed: r.confirmed()})
-		}
-	}
+	set := e.history.quorum()
+	return !slices.ContainsFunc(set.Voters, missing) && (set.Witness == nil || !missing(*set.Witness))
 }
 
-// canSupply reports whether this peer could send a candidate all that it lacks.
-func (r *Replica) canSupply(lineage msgs.Lineage, confirmed uint64) bool {
-	return r.hasState() && lineage == r.latest.Lineage && confirmed >= r.log.base.Index
+// next returns the bid to make now, if any.
+func (e *election) next() bid {
+	if e.working || e.leaving || e.joining() || e.listening() || e.blocks() {
+		return noBid
+	}
+	e.yieldToClaimants()
+	if open := e.openBid(); open != e.open {
+		e.open, e.openSince = open, e.now.Awake
+	}
+	wait := e.headStartOfOthers()
+	if e.open == bidAlone {
+		wait = 0
+	}
+	if e.now.Awake < max(e.tryAt, e.openSince)+wait {
+		return noBid
+	}
+	return e.open
 }
 
-func (r *Replica) onAsk(p *peer, m *msgs.Ask) {
-	// A leaving host works on, to confirm its tail, but wants to be replaced.
-	if r.working && (r.hosting == nil || !r.leaving) || !r.canSupply(m.Lineage, m.Confirmed) {
-		return
-	}
-	if c := r.campaign; c != nil && (c.claim != nil || r.precedes(r.id(), p.id())) {
-		return
-	}
-	r.campaign = nil
-	r.yield()
-	p.link.Send(&msgs.Grant{Round: m.Round, Counter: r.epoch.Counter})
-}
-
-func (r *Replica) onGrant(p *peer, m *msgs.Grant) error {
-	if !msgs.Plausible(m.Counter) {
-		return errImplausible
-	}
-	if c := r.campaign; c != nil && c.claim == nil && m.Round == r.vigil.round && !slices.Contains(c.granted, p.id()) {
-		c.granted, c.counter = append(c.granted, p.id()), max(c.counter, m.Counter)
-	}
-	return nil
-}
-
-func (r *Replica) onHandover(m *msgs.Handover) {
+func (e *election) openBid() bid {
 	switch {
-	case m.Epoch != r.epoch || r.leaving || !r.votes():
-	case r.mayTakeOverAlone():
-		r.takeOverAlone()
-	default:
-		r.claim(r.epoch.Counter+1, false)
+	case e.mayTakeOverAlone():
+		return bidAlone
+	case e.mayFork() && (!e.quorum(e.kin) || e.now.Awake-e.workedAt >= forkDeadlock):
+		return bidForFork
+	case e.votes() && e.quorum(e.willing):
+		return bidForMajority
 	}
+	return noBid
 }
 
-func (r *Replica) claim(counter uint64, fork bool) {
-	r.enterEpoch(msgs.Epoch{Counter: counter, Host: r.id()})
-	r.working = false
-	r.campaign = &campaign{
-		deadline: r.now.Awake + r.roundTime(),
-		promises: map[msgs.PlayerID]*msgs.Promise{},
-		claim: &msgs.Claim{
-			Counter: counter, Lineage: r.latest.Lineage, Fork: fork,
-			Confirmed: r.confirmed(), Last: r.log.position(),
-		},
+// willing is the pre-vote. No epoch is raised until a majority doubts the host, so a peer with a
+// bad link cannot disturb a working match.
+func (e *election) willing(p *peer) bool {
+	return e.kin(p) && p.beat.Doubts && p.beat.Oldest <= e.history.confirmed()
+}
+
+// mayTakeOverAlone is the one exception to the majority. Of two voters, the host confirmed
+// nothing without its follower, so the follower holds everything. Only one of the two can meet
+// these conditions at a time: a host's log ends in an entry of its own.
+func (e *election) mayTakeOverAlone() bool {
+	other := e.history.quorum().PartnerOf(e.id())
+	if other == nil || !e.votes() || e.history.latest.Barred(e.id()) != nil ||
+		e.history.log.Last().Epoch != e.pledged || e.pledged.Host != other.Contact.Player {
+		return false
 	}
-	for _, p := range r.peers {
-		if r.kin(p) {
-			p.link.Send(r.campaign.claim)
+	p := e.peers.voter(other)
+	return p == nil || e.suspects(p, 0) || e.leaves(p) || p.blocks()
+}
+
+// mayFork reports whether everyone within reach has given up on the majority.
+func (e *election) mayFork() bool {
+	return e.stranded && !slices.ContainsFunc(e.peers, func(p *peer) bool {
+		return e.companion(p) && p.beat.Standing != msgs.Stranded
+	})
+}
+
+// headStartOfOthers is how long this peer leaves to those ahead of it in the logged
+// succession, so that usually only one claims.
+func (e *election) headStartOfOthers() (wait time.Duration) {
+	own, each := e.rank(e.id()), stagger+e.peers.slowestRTT()
+	for _, p := range e.peers {
+		if e.kin(p) && !e.leaves(p) && !p.blocks() && p.id() != e.epoch.Host && e.rank(p.id()) < own {
+			wait += each
 		}
 	}
-	r.countPromises()
+	return wait
 }
 
-// onClaim promises at most once for each counter, so a lineage has one host for each.
-func (r *Replica) onClaim(p *peer, m *msgs.Claim) error {
-	if !msgs.Plausible(m.Counter) {
-		return errImplausible
-	}
-	if m.Counter <= r.epoch.Counter || !r.canSupply(m.Lineage, m.Confirmed) || m.Fork && !r.vigil.stranded {
-		return nil
-	}
-	r.enterEpoch(msgs.Epoch{Counter: m.Counter, Host: p.id()})
-	r.following.subscribed = true
-	r.yield()
-	promise := &msgs.Promise{Follow: r.followMessage(), Enrol: r.enrolMessage()}
-	if r.log.position().After(m.Last) && m.Confirmed <= r.log.last().Index {
-		for _, e := range r.log.after(m.Confirmed) {
-			promise.Tail = append(promise.Tail, *e)
-		}
-	}
-	p.link.Send(promise)
-	return nil
-}
-
-func (r *Replica) onPromise(p *peer, m *msgs.Promise) {
-	if m.Follow.Epoch != r.epoch {
-		return
-	}
-	if r.hosting != nil {
-		r.onFollow(p, &m.Follow)
-		return
-	}
-	c := r.campaign
-	if c == nil || c.claim == nil {
-		return
-	}
-	if n := len(m.Tail); n > 0 && positionOf(&m.Tail[n-1]).After(r.log.position()) {
-		if n > MaxLogEntries-2*retainedEntries || !chains(r.log.at(r.confirmed()), m.Tail) {
-			return
-		}
-		r.merge(m.Tail)
-	}
-	m.Tail = nil
-	c.promises[p.id()] = m
-}
-
-// countPromises counts against the roster of the best log so far, which this peer
-// has by now adopted.
-func (r *Replica) countPromises() {
-	c := r.campaign
-	promised := func(p *peer) bool {
-		promise := c.promises[p.id()]
-		return promise != nil && promise.Enrol.Stint == p.beat.Stint
-	}
-	var view *msgs.View
+// rank is a player's place in line.
+func (e *election) rank(player msgs.PlayerID) int {
+	roster := &e.history.latest
+	m := roster.Find(player)
 	switch {
-	case r.votes() && r.quorum(promised):
-		view = &msgs.View{}
-	case c.claim.Fork && r.vigil.stranded && !slices.ContainsFunc(r.peers, func(p *peer) bool { return r.companion(p) && !promised(p) }):
-		view = &msgs.View{Forked: true, Roster: []msgs.Applicant{r.self}, Quit: r.quitters()}
-		for _, p := range r.peers {
-			if r.companion(p) && len(view.Roster) < r.latest.Settings.MaxPlayers {
-				view.Roster = append(view.Roster, p.applicant(&c.promises[p.id()].Enrol))
-			}
-		}
-	default:
-		return
+	case m == nil:
+		return 3 * msgs.MaxPlayers
+	case !m.Votes:
+		return 2*msgs.MaxPlayers + int(m.Seat)
+	case slices.Contains(roster.Succession, m.Seat):
+		return slices.Index(roster.Succession, m.Seat)
 	}
-	r.takeOffice(view)
-	for _, p := range r.peers {
-		if promise := c.promises[p.id()]; promise != nil {
-			r.onFollow(p, &promise.Follow)
+	return msgs.MaxPlayers + int(m.Seat)
+}
+
+// yieldToClaimants waits once for each claim that is heard of, but not for one whose claimant
+// has since said that it leaves or blocks.
+func (e *election) yieldToClaimants() {
+	for _, p := range e.peers {
+		if counter := p.beat.Epoch.Counter; e.kin(p) && counter > max(e.epoch.Counter, e.yieldedTo) {
+			e.yield(counter)
 		}
 	}
-	r.assess()
+	if p := e.peers.find(e.epoch.Host); p != nil && !p.hosts() && (e.leaves(p) || p.blocks()) && e.yieldedTo == e.epoch.Counter {
+		e.tryAt = 0
+	}
+}
+
+// yield gives the claimant of an epoch the time for a round.
+func (e *election) yield(counter uint64) {
+	e.tryAt, e.yieldedTo = max(e.tryAt, e.now.Awake+e.roundTime()), counter
+}
+
+func (e *election) roundTime() time.Duration { return roundTime + 3*e.peers.slowestRTT() }
+
+// claimed gives this peer's own claim a round, and then waits a random time that grows with each
+// one that fails, which lets others try.
+func (e *election) claimed() {
+	e.failures++
+	backoff := e.random.Int64N(int64(min(maxBackoff, stagger<<min(e.failures, 8))))
+	e.working, e.doubts, e.tryAt = false, true, e.now.Awake+e.roundTime()+time.Duration(backoff)
 }

@@ -1,252 +1,194 @@
 package host
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// hosting is the state of a replica that hosts its epoch.
+// hosting is the role of the peer that orders an epoch's entries.
 type hosting struct {
-	viewIndex uint64        // of the epoch's first entry
+	*node
+	viewIndex uint64 // of the epoch's first entry
+	followers []*follower
+	inbox     inbox // the host's own requests
+
+	membership membership
+	handover   handover
+
 	nextCheck time.Duration // in match time
 	tickIndex uint64        // of the last entry logged for one of the game's deadlines
 	tickedAt  time.Duration
-
-	inbox      []msgs.Submit // the host's own requests
-	handoverAt time.Duration
-	heir       msgs.PlayerID // whom an admin has asked to host, until it has been told
-	// outrunSince is when a peer was first heard in a higher epoch; zero if none is.
-	outrunSince time.Duration
 }
 
-// follower is the host's record of a peer that follows it.
-type follower struct {
-	sent      uint64 // the last index sent, if needsState is false
-	held      uint64 // the last index acknowledged
-	needs     need
-	inbox     []msgs.Submit
-	applicant *msgs.Applicant // set while it asks for a seat
-}
-
-type need uint8
-
-const (
-	needsEntries need = iota
-	needsState
-	needsReset
-)
-
-// takeOffice starts to host the current epoch.
-func (r *Replica) takeOffice(view *msgs.View) {
-	r.following, r.campaign = nil, nil
-	r.clock.takeOver(r.log.last().Time, r.now.Real)
-	r.hosting = &hosting{viewIndex: r.log.last().Index + 1, nextCheck: nextCheckAfter(r.MatchTime(r.now.Real))}
-	r.order(msgs.Entry{View: view})
-	r.requests.resend()
-	r.announce()
+func newHosting(n *node, view *msgs.View, approve approval) *hosting {
+	last := n.history.log.Last()
+	n.clock.TakeOver(last.Time, n.now.Real)
+	h := &hosting{node: n, viewIndex: last.Index + 1, nextCheck: nextCheckAfter(n.matchTime())}
+	h.membership = membership{hosting: h, approve: approve, since: n.now.Awake}
+	h.handover = handover{hosting: h}
+	h.order(msgs.Entry{View: view})
+	return h
 }
 
 func nextCheckAfter(now time.Duration) time.Duration { return now.Truncate(CheckEvery) + CheckEvery }
 
-// order appends an entry of the current epoch.
-func (r *Replica) order(e msgs.Entry) {
-	parent := r.log.last()
-	e.Epoch, e.Index, e.Time = r.epoch, parent.Index+1, max(parent.Time, r.MatchTime(r.now.Real))
-	e.Hash = e.HashAfter(parent.Hash)
-	r.hold(&e)
+func (h *hosting) held() uint64  { return h.history.log.Last().Index }
+func (h *hosting) working() bool { return h.quorum(h.backs) }
+
+// doubts holds for a host that works on, to confirm its tail, but wants to be replaced.
+func (h *hosting) doubts() bool { return h.leaving }
+
+// confirmable is the most that a quorum holds. Nothing counts before the view does: a later host
+// could still replace an older epoch's entry, even one that a majority holds.
+func (h *hosting) confirmable() uint64 {
+	if h.held() == h.history.confirmed() {
+		return 0
+	}
+	index := h.node.confirmable(h.held(), func(p *peer) uint64 {
+		if f := h.follower(p); f != nil {
+			return f.held
+		}
+		return 0
+	})
+	if index < h.viewIndex {
+		return 0
+	}
+	return index
 }
 
-// host does one round of the host's work.
-func (r *Replica) host() {
-	r.confirmHeld()
-	if r.working && !r.leaving {
-		r.orderRosterChange()
-		r.orderTimers()
-		r.orderRequests()
-		r.confirmHeld()
-	}
-	for _, p := range r.peers {
-		if p.follower != nil && p.up() {
-			r.feed(p)
+func (h *hosting) follower(p *peer) *follower {
+	for _, f := range h.followers {
+		if f.peer == p {
+			return f
 		}
 	}
-	r.handOver()
-	r.raiseEpoch()
+	return nil
+}
+
+func (h *hosting) forget(p *peer) {
+	h.followers = slices.DeleteFunc(h.followers, func(f *follower) bool { return f.peer == p })
 }
 
 // backs reports whether a peer is heard and follows this host.
-func (r *Replica) backs(p *peer) bool {
-	return p.follower != nil && p.up() && p.beat.Epoch.Counter <= r.epoch.Counter
+func (h *hosting) backs(p *peer) bool {
+	return p.beat.Epoch.Counter <= h.epoch.Counter && p.up() && h.follower(p) != nil
 }
 
-// confirmHeld confirms the most that a quorum holds. Nothing counts before the
-// view does: a later host could still replace an older epoch's entry, even one
-// that a majority holds.
-func (r *Replica) confirmHeld() {
-	first := max(r.confirmed()+1, r.hosting.viewIndex)
-	best := uint64(0)
-	try := func(index uint64) {
-		if index >= first && index > best && r.quorum(func(p *peer) bool {
-			return p.follower != nil && p.follower.held >= index
-		}) {
-			best = index
-		}
+// abandoned reports whether the other of two voters has given up its vote while it followed this
+// host. It has then not taken over alone, and no longer can, so the host may.
+func (h *hosting) abandoned() bool {
+	partner := h.history.quorum().PartnerOf(h.id())
+	if partner == nil || !h.votes() || h.leaving {
+		return false
 	}
-	last := r.log.last().Index
-	try(last)
-	for _, p := range r.peers {
-		if p.follower != nil {
-			try(min(p.follower.held, last))
-		}
-	}
-	if best == 0 {
+	p := h.peers.run(&partner.Contact)
+	return p != nil && p.beat.Stint > partner.Stint && p.beat.Epoch == h.epoch.Tag() && h.history.ledger.Epoch == h.epoch
+}
+
+func (h *hosting) onFollow(p *peer, m *msgs.Follow) {
+	if m.Epoch != h.epoch {
 		return
 	}
-	r.confirmUpTo(best)
-	for _, p := range r.peers {
-		if p.follower != nil {
-			p.link.BeatNow()
-		}
+	h.forget(p)
+	if m.Confirmed.Index == 0 && h.membership.turnsAway(p, m.Name) {
+		return
 	}
+	h.followers = append(h.followers, newFollower(p, m, &h.history, h.now.Awake))
 }
 
-func (r *Replica) logIsFull() bool {
-	return r.log.last().Index-r.confirmed() >= maxPendingEntries || r.log.bytesAfter(r.confirmed()) >= maxPendingBytes
+// order appends an entry of this epoch.
+func (h *hosting) order(e msgs.Entry) {
+	parent := h.history.log.Last()
+	e.Epoch, e.Index, e.Time = h.epoch, parent.Index+1, max(parent.Time, h.matchTime())
+	e.Hash = e.HashAfter(parent.Hash)
+	h.history.hold(&e)
+}
+
+func (h *hosting) logIsFull() bool {
+	confirmed := h.history.confirmed()
+	return h.held()-confirmed >= maxPendingEntries || h.history.log.BytesAfter(confirmed) >= maxPendingBytes
 }
 
 // minTickGap stops a deadline that the game never clears from flooding the log.
 const minTickGap = 20 * time.Millisecond
 
-func (r *Replica) orderTimers() {
-	h, now := r.hosting, r.MatchTime(r.now.Real)
-	if r.logIsFull() {
+func (h *hosting) orderTimers(play *playMeter) {
+	now := h.matchTime()
+	if h.logIsFull() {
 		return
 	}
 	if now >= h.nextCheck {
 		h.nextCheck = nextCheckAfter(now)
-		r.order(msgs.Entry{Check: &msgs.Check{Succession: r.succession()}})
-		h.tickIndex = r.log.last().Index
+		h.order(msgs.Entry{Check: &msgs.Check{Succession: h.handover.succession(), Play: play.take()}})
+		h.tickIndex = h.held()
 	}
-	if h.tickIndex > r.confirmed() || now < h.tickedAt+minTickGap {
+	if h.tickIndex > h.history.confirmed() || now < h.tickedAt+minTickGap {
 		return
 	}
-	if at, set := r.ledger.Machine.Deadline(); set && now >= at {
-		r.order(msgs.Entry{})
-		h.tickIndex, h.tickedAt = r.log.last().Index, now
+	if at, set := h.history.ledger.Machine.Deadline(); set && now >= at {
+		h.order(msgs.Entry{})
+		h.tickIndex, h.tickedAt = h.held(), now
 	}
 }
 
-func (r *Replica) onFollow(p *peer, m *msgs.Follow) {
-	if r.hosting == nil || m.Epoch != r.epoch {
-		return
-	}
-	f := &follower{sent: m.Confirmed.Index}
-	switch {
-	case m.Confirmed.Index == 0:
-		f.needs = needsState
-	case r.log.holds(m.Confirmed):
-	case m.Confirmed.Index < r.log.base.Index && m.Lineage == r.ledger.Roster.Lineage:
-		f.needs = needsState
-	default:
-		f.needs = needsReset
-	}
-	p.follower = f
-}
-
-// feed sends a follower what it lacks.
-func (r *Replica) feed(p *peer) {
-	f := p.follower
-	if f.needs != needsEntries || f.sent < r.log.base.Index {
-		// One snapshot at a time, or a peer could have the host queue them without end.
-		if p.link.Backlog() > batchBytes || !r.sendSnapshot(p) {
-			return
-		}
-	}
-	for f.sent < r.log.last().Index && p.link.Backlog() < maxFeedBacklog {
-		batch := &msgs.Append{Epoch: r.epoch, Lineage: r.latest.Lineage, Confirmed: r.confirmed()}
-		size := 0
-		for _, e := range r.log.after(f.sent) {
-			batch.Entries, f.sent = append(batch.Entries, *e), e.Index
-			if size += entrySize(e); size >= batchBytes {
-				break
+// orderRequests takes one request from each inbox in turn, so that a busy player
+// cannot starve the rest.
+func (h *hosting) orderRequests(listener Listener) {
+	for more := true; more && !h.logIsFull(); {
+		more = h.orderNext(h.self.Contact, &h.inbox, listener)
+		for _, f := range h.followers {
+			if h.orderNext(f.contact, &f.inbox, listener) {
+				more = true
 			}
 		}
-		p.link.Send(batch)
 	}
 }
 
-func (r *Replica) sendSnapshot(p *peer) bool {
-	state, refusal := r.snapshot()
-	if refusal != nil {
-		p.follower = nil
-		p.link.Dismiss(refusal)
+func (h *hosting) orderNext(sender msgs.Contact, inbox *inbox, listener Listener) bool {
+	submit, waiting := inbox.next(h.history.confirmed())
+	if !waiting {
 		return false
 	}
-	f := p.follower
-	p.link.Send(&msgs.Snapshot{Epoch: r.epoch, Lineage: r.latest.Lineage, Diverged: f.needs == needsReset, State: state})
-	f.needs, f.sent = needsEntries, r.confirmed()
+	// The count is part of the log, so it holds for requests that earlier hosts ordered.
+	m := h.history.latest.Seated(sender.Player, sender.Incarnation)
+	if m == nil || submit.After > m.Applied || submit.Number <= m.Applied {
+		return true
+	}
+	request := &msgs.Request{Player: sender.Player, Incarnation: sender.Incarnation, Number: submit.Number, Wish: submit.Wish}
+	if submit.Wish.Amendment == nil {
+		request.Refusal = listener.Admit(m, submit.Wish)
+	}
+	h.order(msgs.Entry{Request: request})
 	return true
 }
 
-func (r *Replica) snapshot() ([]byte, *msgs.Refusal) {
-	state, err := r.ledger.Snapshot()
-	if err != nil {
-		return nil, msgs.AsRefusal(err)
+func (h *hosting) onSubmit(p *peer, m *msgs.Submit) error {
+	switch f := h.follower(p); {
+	case f == nil || m.Epoch != h.epoch:
+	case !m.Wish.WellFormed():
+		return msgs.ErrTooLarge
+	case m.After != 0 && len(f.inbox) >= MaxOpenRequests:
+		return msgs.ErrBusy
+	default:
+		f.held = max(f.held, m.Confirmed) // in case its beat was lost
+		f.inbox.add(*m)
 	}
-	if len(state) > msgs.MaxSnapshot {
-		return nil, msgs.ErrTooLarge.Because(
-			fmt.Sprintf("the match's state is %d bytes, and a snapshot holds %d", len(state), msgs.MaxSnapshot))
-	}
-	return state, nil
+	return nil
 }
 
-// succession ranks the followers as hosts: visible first, then the best connected.
-// Ties keep seat order, so that the ranking changes only for a reason.
-func (r *Replica) succession() []uint8 {
-	type candidate struct {
-		seat  uint8
-		merit int
-	}
-	var candidates []candidate
-	for m := range r.latest.Present {
-		if p := r.voter(m); p != nil && r.backs(p) && !p.beat.Leaving {
-			merit := int(p.beat.Hears)
-			if !p.beat.Away {
-				merit += msgs.MaxPlayers
-			}
-			candidates = append(candidates, candidate{m.Seat, merit})
+// feed sends each follower what it lacks.
+func (h *hosting) feed() {
+	h.followers = slices.DeleteFunc(h.followers, func(f *follower) bool {
+		if !h.backs(f.peer) {
+			return false
 		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.merit - a.merit })
-	seats := make([]uint8, len(candidates))
-	for i, c := range candidates {
-		seats[i] = c.seat
-	}
-	return seats
-}
-
-// handOver passes the role on when the host is leaving, or is away while a better
-// peer is not. The message follows the log's tail down the same stream.
-func (r *Replica) handOver() {
-	h := r.hosting
-	if heir := r.peer(h.heir); heir != nil && r.backs(heir) {
-		heir.link.Send(&msgs.Handover{Epoch: r.epoch})
-	}
-	h.heir = msgs.PlayerID{}
-	if !r.leaving && !r.away || r.now.Awake < h.handoverAt {
-		return
-	}
-	order := r.succession()
-	if len(order) == 0 {
-		return
-	}
-	at := slices.IndexFunc(r.latest.Members, func(m Member) bool { return m.Seat == order[0] })
-	successor := r.voter(&r.latest.Members[at])
-	if r.leaving || !successor.beat.Away && successor.beat.Hears >= r.vigil.hears {
-		h.handoverAt = r.now.Awake + handoverWait + 2*r.slowestRTT()
-		successor.link.Send(&msgs.Handover{Epoch: r.epoch})
-	}
+		f.backedAt = h.now.Awake
+		refusal := f.feed(h.epoch, &h.history)
+		if refusal != nil {
+			f.link.Dismiss(refusal)
+		}
+		return refusal != nil
+	})
 }

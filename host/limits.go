@@ -10,20 +10,33 @@ const (
 	// forkDeadlock is when a side forks although a majority seems within reach,
 	// because peers that disagree about the roster can each be waiting for another.
 	forkDeadlock = 3 * ForkGrace
-	// SilenceLimit is how long a silent player stays on the roster.
+	// SilenceLimit is how long a silent player stays on the roster, unless the match sets another.
 	SilenceLimit = 10 * time.Second
+	// voteSilence is how long a voter that no longer follows keeps its vote, on top of round
+	// trips. It lets a late promise arrive.
+	voteSilence = 400 * time.Millisecond
 	// leaveLinger is how long a leaving peer keeps voting, so that the roster can
 	// shrink one confirmed step at a time even when many leave together.
 	leaveLinger = 1500 * time.Millisecond
 
 	// stagger separates one candidate's start from the next's, on top of round trips.
 	stagger = 120 * time.Millisecond
-	// roundTime is how long asking or claiming may take, on top of round trips.
+	// roundTime is how long a claim may take, on top of round trips.
 	roundTime = 500 * time.Millisecond
 	// maxBackoff caps the pause after failed campaigns, which lets others try.
 	maxBackoff = 2 * time.Second
-	// askEvery is the repeat interval of an ask, which travels unreliably.
-	askEvery = 40 * time.Millisecond
+	// doubtLead is how long before it suspects its host a peer says that it doubts, on top of a trip.
+	doubtLead = 50 * time.Millisecond
+	// A doubt is repeated in extra beats for as long as an election usually takes.
+	doubtRepeatEvery = 40 * time.Millisecond
+	doubtRepeatTime  = time.Second
+	// lateStep is the gap between two steps after which a peer distrusts the silences that it has
+	// measured, and for how long.
+	lateStep = 100 * time.Millisecond
+	// askEvery is how often a side is stated to its rivals, which happens unreliably.
+	askEvery = 50 * time.Millisecond
+	// preferAfter is how long the preferred host must be fit for the role before it is given it.
+	preferAfter = 2 * time.Second
 	// handoverWait is the head start that a leaving host's successor gets.
 	handoverWait = 300 * time.Millisecond
 	// wakePatience is how long a peer that was paused listens before it campaigns.
@@ -38,7 +51,8 @@ const (
 
 	// CheckEvery is the match time between comparisons of state.
 	CheckEvery = time.Second
-	// SeatWait is the match time for which an absent player's seat and score wait.
+	// SeatWait is the match time for which an absent player's seat and score wait, unless the
+	// match sets another.
 	SeatWait = 2 * time.Minute
 	// KickBar is the match time for which a kicked player is kept out.
 	KickBar = 30 * time.Second

@@ -1,13 +1,17 @@
 package host
 
 import (
-	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/host/internal/quorum"
 	"github.com/peerfray/peerfray/msgs"
 )
 
 // Link is a replica's way to one other peer. No method blocks.
+//
+// A link may also have the method Silence() (silent, limit time.Duration), which says how long
+// the peer has not been heard, and after how long a host there should be suspected. Without it, a
+// host is suspected when its link is no longer up.
 type Link interface {
 	// Up reports whether each end has heard the other lately.
 	Up() bool
@@ -23,6 +27,10 @@ type Link interface {
 	Dismiss(*msgs.Refusal)
 }
 
+type timedLink interface {
+	Silence() (silent, limit time.Duration)
+}
+
 // peer is what a replica knows of another.
 type peer struct {
 	contact msgs.Contact
@@ -30,62 +38,34 @@ type peer struct {
 
 	beat   msgs.Beat
 	beaten bool // beat is set
-	// sidedAt is when the peer was last heard to be on this side of any fork.
-	sidedAt time.Duration
-
-	follower *follower // while it follows this peer in the current epoch
-	servedAt time.Duration
+	// aliveAt is when the player was last known to be there: its link was up, or a host logged
+	// that it followed. It lies ahead while the player has said that it blocks.
+	aliveAt time.Duration
 }
 
 func (p *peer) id() msgs.PlayerID { return p.contact.Player }
 func (p *peer) up() bool          { return p.beaten && p.link.Up() }
+func (p *peer) blocks() bool      { return p.beat.Blocks > 0 }
 
 // hosts reports whether the peer's beat says that it hosts an epoch of its own.
 func (p *peer) hosts() bool { return p.beat.Hosting && p.beat.Epoch.Host == p.id().Tag() }
 
 func (p *peer) epoch() msgs.Epoch { return msgs.Epoch{Counter: p.beat.Epoch.Counter, Host: p.id()} }
 
-// Meet starts a conversation with a peer, or starts it again: whatever was sent
-// before may be lost.
-func (r *Replica) Meet(contact msgs.Contact, link Link) {
-	p := &peer{contact: contact, link: link, sidedAt: r.now.Awake}
-	if old := r.peer(contact.Player); old != nil {
-		p.sidedAt = old.sidedAt
-		r.Forget(contact.Player)
-	}
-	r.peers = append(r.peers, p)
-}
-
-// Forget ends the conversation with a peer.
-func (r *Replica) Forget(player msgs.PlayerID) {
-	r.peers = slices.DeleteFunc(r.peers, func(p *peer) bool { return p.id() == player })
-	if r.following != nil && r.epoch.Host == player {
-		r.following.established, r.following.subscribed = false, false
+func (p *peer) applicant(m *msgs.Enrol) msgs.Applicant {
+	return msgs.Applicant{
+		Contact: p.contact,
+		Stint:   m.Stint,
+		Name:    msgs.CleanText(m.Name, msgs.MaxName),
+		Door:    msgs.CleanText(m.Door, maxDoor),
 	}
 }
 
-// ReceiveBeat takes a peer's newest beat.
-func (r *Replica) ReceiveBeat(from msgs.PlayerID, beat msgs.Beat) {
-	p := r.peer(from)
-	if p == nil || !msgs.Plausible(beat.Epoch.Counter) {
-		return
-	}
-	p.beat, p.beaten = beat, true
-	if p.up() && (beat.Lineage == r.latest.Lineage || beat.Epoch == r.epoch.Tag()) {
-		p.sidedAt = r.now.Awake
-	}
-	if beat.Epoch != r.epoch.Tag() {
-		return
-	}
-	if p.follower != nil {
-		p.follower.held = max(p.follower.held, beat.Held)
-	} else if r.following != nil && p.hosts() {
-		r.followConfirmation(beat.Confirmed, beat.Lineage)
-	}
-}
+// peers is everyone with whom there is a conversation, in the order in which they began.
+type peers []*peer
 
-func (r *Replica) peer(player msgs.PlayerID) *peer {
-	for _, p := range r.peers {
+func (ps peers) find(player msgs.PlayerID) *peer {
+	for _, p := range ps {
 		if p.contact.Player == player {
 			return p
 		}
@@ -93,10 +73,35 @@ func (r *Replica) peer(player msgs.PlayerID) *peer {
 	return nil
 }
 
+// run returns the peer that is this very run of a player's program, if it has been heard.
+func (ps peers) run(contact *msgs.Contact) *peer {
+	for _, p := range ps {
+		if p.contact.Incarnation == contact.Incarnation && p.beaten && p.contact == *contact {
+			return p
+		}
+	}
+	return nil
+}
+
+// voter returns the peer that casts a vote: the same run, in the same stint.
+func (ps peers) voter(v *quorum.Voter) *peer {
+	if p := ps.run(&v.Contact); p != nil && p.beat.Stint == v.Stint {
+		return p
+	}
+	return nil
+}
+
+// announce sends everyone a beat without waiting for the next.
+func (ps peers) announce() {
+	for _, p := range ps {
+		p.link.BeatNow()
+	}
+}
+
 // slowestRTT is what a round of messages to everyone is likely to take.
-func (r *Replica) slowestRTT() time.Duration {
+func (ps peers) slowestRTT() time.Duration {
 	var slowest time.Duration
-	for _, p := range r.peers {
+	for _, p := range ps {
 		if p.up() {
 			slowest = max(slowest, p.link.RTT())
 		}

@@ -1,9 +1,9 @@
 package host
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -46,198 +46,125 @@ type Config struct {
 	Machine  Machine
 	Listener Listener
 	Random   *rand.Rand
+	// Approve, if set, gives the host's verdict on a newcomer that has no seat.
+	Approve func(msgs.Applicant) *msgs.Refusal
+	// Retain lowers the number of confirmed entries kept for followers that fall behind.
+	Retain int
 }
 
 // Replica is one peer's part in keeping the log. Its owner calls Advance, passes
 // on what has arrived, and then calls Step.
 type Replica struct {
-	self     msgs.Applicant
-	listener Listener
-	random   *rand.Rand
-	now      Now
-	peers    []*peer
-
-	ledger Ledger   // at the last confirmed entry; index zero until there is one
-	log    entryLog // always holds the ledger's entry and every later one
-	latest Roster   // at the end of the log; quorums are counted against it
-	change change   // the last change to latest's voters
-	// revision rises whenever either roster may have changed.
-	revision uint64
-
-	epoch   msgs.Epoch // the highest promised, claimed or followed
-	pledged msgs.Epoch // the same, leaving out this peer's own claims
-
-	// At most one of these two is set. A campaign may run beside either while it
-	// only asks.
-	hosting   *hosting
-	following *following
-	campaign  *campaign
-
-	working  bool
-	workedAt time.Duration // when there last was a working host, or a confirmation
-	vigil    vigil
-
-	requests requests
-	clock    clock
-	audit    audit
-
-	ready     bool
-	away      bool
-	leaving   bool
-	leavingAt time.Duration
+	node     *node
+	protocol *protocol
 }
 
 // NewReplica returns a replica that joins whichever working host it hears.
 func NewReplica(config Config) *Replica {
-	return &Replica{
-		self:     config.Self,
-		listener: config.Listener,
-		random:   config.Random,
-		ledger:   Ledger{Machine: config.Machine},
-	}
+	n := &node{self: config.Self, history: history{
+		ledger: Ledger{Machine: config.Machine},
+		retain: min(cmp.Or(max(config.Retain, 0), retainedEntries), retainedEntries),
+	}}
+	return &Replica{n, newProtocol(n, config)}
 }
 
 // Found starts a new match with this peer as its only member.
-func (r *Replica) Found(settings msgs.Settings) {
-	r.ledger.Roster.Settings = settings
-	r.rebuildLatest()
-	r.epoch = msgs.Epoch{Counter: 1, Host: r.id()}
-	r.takeOffice(&msgs.View{})
-	self := r.self
-	r.order(msgs.Entry{Join: &self})
-	r.Step()
-}
+func (r *Replica) Found(settings msgs.Settings) { r.protocol.found(settings) }
 
 // Advance tells the replica the time.
 func (r *Replica) Advance(now Now) {
-	r.clock.slew(now.Real - r.now.Real)
-	if now.Real-r.now.Real > now.Awake-r.now.Awake {
-		r.vigil.wokeAt = now.Awake
+	n := r.node
+	elapsed := now.Real - n.now.Real
+	n.clock.Slew(elapsed)
+	if elapsed > lateStep {
+		n.lateAt = now.Awake
 	}
-	r.now = now
+	if elapsed > now.Awake-n.now.Awake {
+		n.wokeAt = now.Awake
+	}
+	n.now = now
 }
 
 // Step does whatever is due.
-func (r *Replica) Step() {
-	r.weighHosts()
-	r.assess()
-	r.seekHost()
-	r.sendRequests()
-	switch {
-	case r.hosting != nil:
-		r.host()
-	case r.following != nil && r.following.established:
-		r.enrol()
-		r.probeClock()
+func (r *Replica) Step() { r.protocol.step() }
+
+// Meet starts a conversation with a peer, or starts it again: whatever was sent
+// before may be lost.
+func (r *Replica) Meet(contact msgs.Contact, link Link) {
+	p := &peer{contact: contact, link: link, aliveAt: r.node.now.Awake}
+	if old := r.node.peers.find(contact.Player); old != nil {
+		p.aliveAt = old.aliveAt
+		r.protocol.forget(old)
 	}
-	r.compareStates()
+	r.node.peers = append(r.node.peers, p)
+}
+
+// Forget ends the conversation with a peer.
+func (r *Replica) Forget(player msgs.PlayerID) {
+	if p := r.node.peers.find(player); p != nil {
+		r.protocol.forget(p)
+	}
+}
+
+// ReceiveBeat takes a peer's newest beat.
+func (r *Replica) ReceiveBeat(from msgs.PlayerID, beat msgs.Beat) {
+	if p := r.node.peers.find(from); p != nil && msgs.Plausible(beat.Epoch.Counter) {
+		r.protocol.onBeat(p, beat)
+	}
 }
 
 // Receive takes a message from a peer. An error means that no correct peer could
 // have sent it; one that is merely late is dropped in silence.
 func (r *Replica) Receive(from msgs.PlayerID, message msgs.Message) error {
-	p := r.peer(from)
-	if p == nil || !r.maySend(p, msgs.SpecOf(message).Sender) {
+	p := r.node.peers.find(from)
+	if p == nil || !r.protocol.maySend(p, msgs.SpecOf(message).Sender) {
 		return ErrNotEntitled
 	}
-	switch m := message.(type) {
-	case *msgs.Follow:
-		r.onFollow(p, m)
-	case *msgs.Snapshot:
-		return r.onSnapshot(m)
-	case *msgs.Append:
-		return r.onAppend(m)
-	case *msgs.Enrol:
-		r.onEnrol(p, m)
-	case *msgs.Submit:
-		return r.onSubmit(p, m)
-	case *msgs.ReqTime:
-		r.onReqTime(p, m)
-	case *msgs.SetTime:
-		return r.clock.sample(m, r.now.Real)
-	case *msgs.ReqState:
-		r.onReqState(p)
-	case *msgs.SetState:
-		return r.onSetState(p, m)
-	case *msgs.Ask:
-		r.onAsk(p, m)
-	case *msgs.Grant:
-		return r.onGrant(p, m)
-	case *msgs.Claim:
-		return r.onClaim(p, m)
-	case *msgs.Promise:
-		r.onPromise(p, m)
-	case *msgs.Handover:
-		r.onHandover(m)
-	default:
-		return fmt.Errorf("%T is not for the log", message)
-	}
-	return nil
-}
-
-// ErrNotEntitled is what Receive returns when the catalogue does not let the peer
-// send such a message. That is no proof of malice: it may just have lost its role.
-var ErrNotEntitled = errors.New("the sender does not hold the role for this message")
-
-var errImplausible = errors.New("an index, epoch or time that no match reaches")
-
-func (r *Replica) maySend(p *peer, sender msgs.Sender) bool {
-	switch sender {
-	case msgs.FromHost:
-		return r.following != nil && r.epoch.Host == p.id()
-	case msgs.FromPlayer:
-		return r.latest.Seated(p.id(), p.contact.Incarnation) != nil
-	default:
-		return true
-	}
+	return r.protocol.receive(p, message)
 }
 
 // Beat returns this peer's standing, for the others.
 func (r *Replica) Beat() msgs.Beat {
+	n, p := r.node, r.protocol
+	_, hosts := p.role.(*hosting)
 	beat := msgs.Beat{
-		Epoch:      r.epoch.Tag(),
-		Lineage:    r.latest.Lineage,
-		Stint:      r.self.Stint,
+		Epoch:      n.epoch.Tag(),
+		Lineage:    n.history.latest.Lineage,
+		Stint:      n.self.Stint,
 		Standing:   r.Standing(),
-		Hosting:    r.hosting != nil,
-		Away:       r.away,
-		Leaving:    r.leaving,
-		Size:       uint8(r.latest.Size()),
-		Hears:      r.vigil.hears,
-		Confirmed:  r.confirmed(),
-		CheckIndex: r.audit.index,
-		CheckTag:   r.audit.tag,
+		Hosting:    hosts,
+		Away:       n.away,
+		Leaving:    n.leaving,
+		Size:       uint8(n.history.latest.Size()),
+		Hears:      p.attendance.hears,
+		Held:       p.role.held(),
+		Confirmed:  n.history.confirmed(),
+		CheckIndex: p.audit.index,
+		CheckTag:   p.audit.tag,
+		Doubts:     p.election.doubts,
+		Blocks:     max(0, n.blockUntil-n.now.Real),
 	}
-	if r.following != nil {
-		beat.Held = r.following.matched
-	} else if r.hosting != nil {
-		beat.Held = r.log.last().Index
+	if beat.Doubts {
+		beat.Oldest = n.history.log.Base()
 	}
 	return beat
 }
 
 // Standing says how this peer is faring.
-func (r *Replica) Standing() msgs.Standing {
-	switch {
-	case !r.ready && !r.votes():
-		return msgs.Joining
-	case r.working:
-		return msgs.Working
-	case r.vigil.stranded:
-		return msgs.Stranded
-	}
-	return msgs.Seeking
-}
+func (r *Replica) Standing() msgs.Standing { return r.protocol.election.standing() }
 
 // Ledger returns the confirmed state, which the caller must not change.
-func (r *Replica) Ledger() *Ledger { return &r.ledger }
+func (r *Replica) Ledger() *Ledger { return &r.node.history.ledger }
+
+// MatchTime returns the match time at a real time no earlier than the last Advance.
+func (r *Replica) MatchTime(local time.Duration) time.Duration { return r.node.clock.At(local) }
 
 // Contacts returns everyone whom this peer should stay in touch with: the roster,
 // and those who may be playing on in another fork.
 func (r *Replica) Contacts() []msgs.Contact {
 	var contacts []msgs.Contact
-	for _, m := range r.latest.Members {
-		if id := m.Contact.Player; id != r.id() && (m.Present || m.Reason != msgs.LeftQuit) && r.ledger.Roster.Barred(id) == nil {
+	for _, m := range r.node.history.latest.Members {
+		if id := m.Contact.Player; id != r.node.id() && (m.Present || m.Reason != msgs.LeftQuit && r.Ledger().Roster.Barred(id) == nil) {
 			contacts = append(contacts, m.Contact)
 		}
 	}
@@ -245,101 +172,85 @@ func (r *Replica) Contacts() []msgs.Contact {
 }
 
 // Revision rises whenever the roster or the result of Contacts may have changed.
-func (r *Replica) Revision() uint64 { return r.revision }
+func (r *Replica) Revision() uint64 { return r.node.history.revision }
 
 // Epoch returns the epoch that this peer hosts, follows or has promised to.
-func (r *Replica) Epoch() msgs.Epoch { return r.epoch }
+func (r *Replica) Epoch() msgs.Epoch { return r.node.epoch }
 
 // Hosts reports whether this peer is a working host whose view is confirmed.
-func (r *Replica) Hosts() bool { return r.hosting != nil && r.working && r.ledger.Epoch == r.epoch }
+func (r *Replica) Hosts() bool { return r.protocol.hosts() }
 
 // Leads reports whether a player is the host that this peer follows, and has confirmed an
 // entry of. A mere candidate, which any insider can be, does not lead.
 func (r *Replica) Leads(player msgs.PlayerID) bool {
-	return r.following != nil && r.following.established && r.epoch.Host == player && (r.ledger.Epoch == r.epoch || !r.hasState())
+	f, follows := r.protocol.role.(*following)
+	return follows && f.established && f.epoch.Host == player && (r.Ledger().Epoch == f.epoch || !f.history.hasState())
 }
 
 // LogLength is the number of entries held.
-func (r *Replica) LogLength() int { return len(r.log.entries) }
+func (r *Replica) LogLength() int { return r.node.history.log.Len() }
+
+// Shared is the index beyond which the history that the last heal replaced has no entry in
+// common with this one.
+func (r *Replica) Shared() uint64 { return r.protocol.shared }
+
+// Submit asks for a wish to be logged, and returns the request's number. It is
+// sent again to each new host until an entry answers it.
+func (r *Replica) Submit(wish msgs.Wish) (uint64, error) {
+	if !r.node.ready || r.node.leaving {
+		return 0, msgs.ErrNotPlaying
+	}
+	return r.protocol.requests.add(wish)
+}
+
+// OpenRequests is the number of this peer's requests that await an answer.
+func (r *Replica) OpenRequests() int { return len(r.protocol.requests.open) }
+
+// Closed is the number up to which no request is open any more.
+func (r *Replica) Closed() uint64 { return r.protocol.requests.last - uint64(r.OpenRequests()) }
+
+// HideDoor keeps this peer's door out of the roster, as a relay-only match needs. It has no
+// effect once the peer has asked for a seat.
+func (r *Replica) HideDoor() { r.node.self.Door = "" }
 
 // SetAway says whether the player is looking elsewhere, as in a hidden tab whose
 // timers are throttled. An away peer avoids the host role.
 func (r *Replica) SetAway(away bool) {
-	r.away = away
-	r.announce()
+	r.node.away = away
+	r.node.peers.announce()
+}
+
+// WillBlock says that the program may be silent for a while, up to [msgs.MaxBlock], or with zero
+// that it no longer will. The peer gives up the host role and its vote, and stays present.
+func (r *Replica) WillBlock(atMost time.Duration) {
+	n := r.node
+	if atMost <= 0 && !n.blocks() {
+		return
+	}
+	n.blockUntil = n.now.Real + min(atMost, msgs.MaxBlock)
+	// A host can take away any vote but its only partner's.
+	if f, follows := r.protocol.role.(*following); follows && n.blocks() && f.working() && n.votes() && len(n.history.voters) == 2 {
+		n.self.Stint++
+	}
+	n.peers.announce()
 }
 
 // Leave says goodbye. The peer goes on voting until Gone.
-func (r *Replica) Leave() {
-	if !r.leaving {
-		r.leaving, r.leavingAt, r.campaign = true, r.now.Awake, nil
-		r.announce()
-	}
-}
+func (r *Replica) Leave() { r.protocol.leave() }
+
+// Err returns why the peer is leaving, if it has been put out of the match.
+func (r *Replica) Err() *msgs.Refusal { return r.protocol.putOut }
 
 // Gone reports whether a leaving peer has done all that it can for the others.
 func (r *Replica) Gone() bool {
-	if !r.leaving {
+	n := r.node
+	if !n.leaving {
 		return false
 	}
-	if r.seat(&r.ledger.Roster) == nil && r.seat(&r.latest) == nil || r.now.Awake-r.leavingAt > leaveLinger {
+	if n.seat(&n.history.ledger.Roster) == nil && n.seat(&n.history.latest) == nil || n.now.Awake-r.protocol.leavingAt > leaveLinger {
 		return true
 	}
-	for _, p := range r.peers {
-		if p.up() && !p.beat.Leaving && r.latest.Seated(p.id(), p.contact.Incarnation) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-func (r *Replica) id() msgs.PlayerID { return r.self.Contact.Player }
-func (r *Replica) confirmed() uint64 { return r.ledger.Mark.Index }
-func (r *Replica) hasState() bool    { return r.confirmed() > 0 }
-
-func (r *Replica) seat(roster *Roster) *Member {
-	return roster.Seated(r.id(), r.self.Contact.Incarnation)
-}
-
-// votes reports whether this peer counts towards a quorum.
-func (r *Replica) votes() bool {
-	m := r.seat(&r.latest)
-	return m != nil && m.Stint == r.self.Stint
-}
-
-// announce sends everyone a beat without waiting for the next.
-func (r *Replica) announce() {
-	for _, p := range r.peers {
-		p.link.BeatNow()
-	}
-}
-
-// confirmUpTo applies every entry up to index.
-func (r *Replica) confirmUpTo(index uint64) {
-	if index <= r.confirmed() {
-		return
-	}
-	for _, e := range r.log.after(r.confirmed())[:index-r.confirmed()] {
-		outcome := r.ledger.Apply(e)
-		r.clock.reach(e.Time, r.now.Real)
-		r.settleRequests(e, &outcome)
-		r.heedAmendment(e, &outcome)
-		var digest msgs.Hash
-		if e.Check != nil {
-			digest = r.ledger.Digest()
-			r.audit.begin(e.Index, digest, r.now.Awake)
-		}
-		r.listener.Applied(e, digest)
-		r.checkReady()
-	}
-	r.revision++
-	r.madeProgress()
-	r.log.compact(index)
-}
-
-func (r *Replica) checkReady() {
-	if !r.ready && r.seat(&r.ledger.Roster) != nil {
-		r.ready = true
-		r.listener.Ready()
-	}
+	return !slices.ContainsFunc(n.peers, func(p *peer) bool {
+		return p.up() && !n.leaves(p) && n.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
+	})
 }

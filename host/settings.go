@@ -35,7 +35,3 @@ func ValidateSettings(s msgs.Settings) error {
 	}
 	return nil
 }
-
-// HideDoor keeps this peer's door out of the roster, as a relay-only match needs. It has no
-// effect once the peer has asked for a seat.
-func (r *Replica) HideDoor() { r.self.Door = "" }

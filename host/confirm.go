@@ -1,0 +1,68 @@
+package host
+
+import "github.com/peerfray/peerfray/msgs"
+
+// confirm applies whatever the role knows to be confirmed.
+func (r *protocol) confirm() {
+	index := r.role.confirmable()
+	if index <= r.history.confirmed() {
+		return
+	}
+	r.history.confirm(index, r.applied)
+	r.election.madeProgress()
+	if h, hosts := r.role.(*hosting); hosts {
+		for _, f := range h.followers {
+			f.link.BeatNow()
+		}
+	}
+}
+
+// applied tells every part of an entry that the ledger has just applied.
+func (r *protocol) applied(e *msgs.Entry, outcome *Outcome) {
+	r.clock.Reach(e.Time, r.now.Real)
+	r.requests.settle(r.self.Contact, e, outcome, r.now.Awake)
+	var digest msgs.Hash
+	switch {
+	case e.Check != nil:
+		digest = r.history.ledger.Digest()
+		r.audit.begin(e.Index, digest)
+		r.attendance.vouch(e.Check.Succession)
+		if e.Epoch.Host != r.id() {
+			r.attendance.play.take() // that host has logged it
+		}
+	case e.Leave != nil && r.putOut != nil:
+		r.leavingAt = r.now.Awake // many may have been kicked, and they go one at a time
+	case e.Request != nil && e.Request.Wish.Amendment != nil && outcome.Refusal == nil:
+		r.heed(e.Request.Player, e.Request.Wish.Amendment)
+	}
+	r.listener.Applied(e, digest)
+	r.checkReady()
+}
+
+// heed does this peer's own part in an amendment.
+func (r *protocol) heed(sender msgs.PlayerID, a *msgs.Amendment) {
+	switch h, hosts := r.role.(*hosting); {
+	case a.Verb == msgs.Rename && sender == r.id():
+		r.self.Name = a.Name // so that the name survives being seated anew
+	case a.Verb == msgs.PassHost && hosts:
+		h.handover.named = a.Player
+	}
+}
+
+// restored tells every part that the ledger was replaced.
+func (r *protocol) restored(cause Cause) {
+	r.clock.Reach(r.history.ledger.Time, r.now.Real)
+	r.audit.restart()
+	r.attendance.restart()
+	r.requests.abandon(r.self.Contact, &r.history.ledger.Roster)
+	r.election.madeProgress()
+	r.listener.Restored(cause)
+	r.checkReady()
+}
+
+func (r *protocol) checkReady() {
+	if !r.ready && r.seat(&r.history.ledger.Roster) != nil {
+		r.ready = true
+		r.listener.Ready()
+	}
+}

@@ -1,0 +1,88 @@
+package host
+
+import (
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/host/internal/entrylog"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// follower is the host's record of a peer that follows it.
+type follower struct {
+	*peer
+	needs need
+	sent  uint64 // the last index sent, if it needs entries
+	held  uint64 // the last index acknowledged
+
+	backedAt  time.Duration // when it was last heard to follow
+	inbox     inbox
+	applicant *msgs.Applicant // set while it asks for a seat or a vote
+}
+
+type need uint8
+
+const (
+	needsEntries need = iota
+	needsState
+	needsReset
+)
+
+func newFollower(p *peer, m *msgs.Follow, h *history, now time.Duration) *follower {
+	f := &follower{peer: p, sent: m.Confirmed.Index, backedAt: now}
+	switch {
+	case m.Confirmed.Index == 0:
+		f.needs = needsState
+	case !h.leadsFrom(m.Lineage, m.Confirmed):
+		f.needs = needsReset
+	}
+	return f
+}
+
+// feed sends the follower what it lacks, or returns why it cannot be served.
+func (f *follower) feed(epoch msgs.Epoch, h *history) *msgs.Refusal {
+	if f.needs != needsEntries || f.sent < h.log.Base() {
+		// One snapshot at a time, or a peer could have the host queue them without end.
+		if f.link.Backlog() > batchBytes {
+			return nil
+		}
+		state, refusal := h.snapshot()
+		if refusal != nil {
+			return refusal
+		}
+		f.link.Send(&msgs.Snapshot{Epoch: epoch, Lineage: h.latest.Lineage, Diverged: f.needs == needsReset, State: state})
+		f.needs, f.sent = needsEntries, h.confirmed()
+	}
+	for f.sent < h.log.Last().Index && f.link.Backlog() < maxFeedBacklog {
+		batch, size := &msgs.Append{Epoch: epoch, Lineage: h.latest.Lineage, Confirmed: h.confirmed()}, 0
+		for _, e := range h.log.After(f.sent) {
+			batch.Entries, f.sent = append(batch.Entries, *e), e.Index
+			if size += entrylog.Size(e); size >= batchBytes {
+				break
+			}
+		}
+		f.link.Send(batch)
+	}
+	return nil
+}
+
+// inbox is one player's requests that await the host's verdict.
+type inbox []msgs.Submit
+
+// add starts the list afresh for a request with no predecessor.
+func (in *inbox) add(submit msgs.Submit) {
+	if submit.After == 0 {
+		*in = slices.Delete(*in, 0, len(*in))
+	}
+	*in = append(*in, submit)
+}
+
+// next takes the oldest request, unless its sender had confirmed more than the host has.
+func (in *inbox) next(confirmed uint64) (submit msgs.Submit, ok bool) {
+	if len(*in) == 0 || (*in)[0].Confirmed > confirmed {
+		return submit, false
+	}
+	submit, (*in)[0] = (*in)[0], submit
+	*in = (*in)[1:]
+	return submit, true
+}
