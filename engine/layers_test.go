@@ -15,7 +15,7 @@ var layers = []string{
 	"msgs/bits", "msgs", "msgs/space", "msgs/ship", "msgs/world",
 	"transport", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
-	"engine/motion", "engine/internal/mesh", "engine/internal/rules", "engine/internal/core",
+	"engine/motion", "engine/internal/mesh", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
 	"engine", "engine/online", "engine/page", "engine/arena", "engine/chat", "engine/replay", "engine/enginetest",
 	"host/cmd/peerfray-tracker", "demo",
 }

@@ -1,9 +1,9 @@
 package replay
 
-import "fmt"
+import "github.com/peerfray/peerfray/engine/internal/stored"
 
 func Blocks(file []byte) (blocks [][]byte) {
-	for rest, _ := cutFormat(file); len(rest) > 0; {
+	for _, rest, _ := cutFormat(file); len(rest) > 0; {
 		var block []byte
 		block, rest, _ = cutBlock(rest)
 		blocks = append(blocks, block)
@@ -11,8 +11,8 @@ func Blocks(file []byte) (blocks [][]byte) {
 	return blocks
 }
 
-func File(blocks ...[]byte) []byte {
-	file := fmt.Appendf(nil, "%s%d\n", format, version)
+func File(version int, blocks ...[]byte) []byte {
+	file := firstLine(stored.Find(version))
 	for _, block := range blocks {
 		file = appendBlock(file, block)
 	}

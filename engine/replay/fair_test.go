@@ -90,8 +90,8 @@ type shoot struct {
 	*fair
 	t        *testing.T
 	recorder *replay.Recorder
-	file bytes.Buffer
-	save []byte
+	file     bytes.Buffer
+	save     []byte
 }
 
 // wait lets time pass, and flushes as a game would.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/core"
+	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
@@ -23,10 +24,8 @@ import (
 
 // A file is a line that names the format and its version, and then blocks. The first block is
 // the header, and each other holds records. An empty one ends a recording that was closed.
-const (
-	format  = "peerfray-replay "
-	version = 1
-)
+// The formats differ only in their entries and snapshots, which package stored lays out.
+const formatName = "peerfray-replay "
 
 // A block starts with its length, the CRC of its content, and the CRC of those two. The last
 // tells a damaged length from a file that was cut short.
@@ -34,15 +33,16 @@ const blockPrefix = 12
 
 type header struct {
 	Game, Version string
-	Schema        msgs.Hash
-	Code          msgs.Code
-	Recorder      msgs.PlayerID
+	Schema        [16]byte
+	Code          string
+	Recorder      [32]byte
 }
 
-var (
-	headerShape = msgs.MustShape[header]()
-	entryShape  = msgs.MustShape[msgs.Entry]()
-)
+var headerShape = msgs.MustShape[header]()
+
+func firstLine(format *stored.Format) []byte {
+	return fmt.Appendf(nil, "%s%d\n", formatName, format.Version)
+}
 
 func appendBlock(file, content []byte) []byte {
 	prefix := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(content))), crc32.ChecksumIEEE(content))
@@ -66,16 +66,17 @@ func cutBlock(data []byte) (content, rest []byte, err error) {
 	return nil, nil, errors.New("a checksum is wrong")
 }
 
-func cutFormat(file []byte) (rest []byte, err error) {
+func cutFormat(file []byte) (format *stored.Format, rest []byte, err error) {
 	line, rest, _ := bytes.Cut(file, []byte("\n"))
-	number, ours := bytes.CutPrefix(line, []byte(format))
-	switch found, err := strconv.Atoi(string(number)); {
-	case !ours || err != nil:
-		return nil, errors.New("not a peerfray replay")
-	case found > version:
-		return nil, fmt.Errorf("the replay has format %d, from a newer peerfray; this one reads format %d", found, version)
+	number, ours := bytes.CutPrefix(line, []byte(formatName))
+	version, err := strconv.Atoi(string(number))
+	switch format = stored.Find(version); {
+	case !ours || err != nil || version < 1:
+		return nil, nil, errors.New("not a peerfray replay")
+	case format == nil:
+		return nil, nil, fmt.Errorf("the replay has format %d, from a newer peerfray; this one reads up to format %d", version, stored.Newest().Version)
 	}
-	return rest, nil
+	return format, rest, nil
 }
 
 // The kinds of record.
@@ -88,9 +89,15 @@ const (
 	kindBits = 2
 )
 
-// coder holds what records are written and read against: the time of the one before, and the
-// players so far, who are spelled out only once.
+const streamBits = 5
+
+// The build fails here if a game can have more streams than a record can name.
+const _ uint = 1<<streamBits - msgs.MaxStreams
+
+// coder holds what records are written and read against: the format, the time of the one before,
+// and the players so far, who are spelled out only once.
 type coder struct {
+	format  *stored.Format
 	at      time.Duration
 	players []msgs.Contact
 }
@@ -105,7 +112,7 @@ func (c *coder) pack(w *bits.Writer, r *core.Record) error {
 		w.Bytes(r.Snapshot)
 	case r.Entry != nil:
 		w.Uint(entryRecord, kindBits)
-		entry, err := entryShape.Encode(r.Entry)
+		entry, err := c.format.EncodeEntry(r.Entry)
 		if w.Bytes(entry); r.Entry.Check != nil {
 			w.Bytes(r.Digest[:])
 		}
@@ -113,7 +120,7 @@ func (c *coder) pack(w *bits.Writer, r *core.Record) error {
 	case r.Value != nil:
 		w.Uint(valueRecord, kindBits)
 		c.packPlayer(w, r.From)
-		w.Uint(uint64(r.Value.Stream), 5)
+		w.Uint(uint64(r.Value.Stream), streamBits)
 		w.Varint(r.Value.Entity)
 		w.Bytes(r.Body)
 	default:
@@ -148,14 +155,14 @@ func (c *coder) unpack(r *bits.Reader) (record core.Record) {
 	case snapshotRecord:
 		record.Cause, record.Snapshot = host.Cause(r.Varint()), append([]byte{}, r.Bytes()...)
 	case entryRecord:
-		entry, err := entryShape.Decode(r.Bytes())
+		entry, err := c.format.DecodeEntry(r.Bytes())
 		if err != nil {
 			r.Fail(err)
-		} else if record.Entry = entry.(*msgs.Entry); record.Entry.Check != nil {
+		} else if record.Entry = entry; entry.Check != nil {
 			copy(record.Digest[:], r.Bytes())
 		}
 	case valueRecord:
-		record.From, record.Value, record.Body = c.unpackPlayer(r), &msgs.ValueKey{Stream: uint8(r.Uint(5)), Entity: r.Varint()}, r.Bytes()
+		record.From, record.Value, record.Body = c.unpackPlayer(r), &msgs.ValueKey{Stream: uint8(r.Uint(streamBits)), Entity: r.Varint()}, r.Bytes()
 	default:
 		record.From, record.Message, record.Body = c.unpackPlayer(r), new(uint16(r.Varint())), r.Bytes()
 	}

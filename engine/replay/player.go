@@ -27,7 +27,7 @@ type Player struct {
 
 // Play returns a player at the replay's start.
 func (r *Replay) Play() (*Player, error) {
-	playback, err := core.NewPlayback(r.game, r.header.Code)
+	playback, err := r.newPlayback()
 	if err != nil {
 		return nil, err
 	}

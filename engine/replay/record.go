@@ -2,11 +2,11 @@ package replay
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/internal/core"
+	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/msgs/bits"
 )
 
@@ -23,7 +23,8 @@ type Recorder struct {
 
 // Record starts to record a match that this peer has joined.
 func Record(match *engine.Match, out io.Writer) (*Recorder, error) {
-	r := &Recorder{handle: core.HandleOf(match), out: out}
+	format := stored.Newest()
+	r := &Recorder{handle: core.HandleOf(match), out: out, coder: coder{format: format}}
 	r.handle.Lock()
 	peer := r.handle.Peer
 	journal, err := peer.OpenJournal()
@@ -32,9 +33,9 @@ func Record(match *engine.Match, out io.Writer) (*Recorder, error) {
 		return nil, err
 	}
 	game := peer.Game()
-	head, err := headerShape.Encode(&header{game.Name, game.Version, game.Schema(), peer.Code(), match.Self()})
+	head, err := headerShape.Encode(&header{game.Name, game.Version, format.Schema(game), string(peer.Code()), match.Self()})
 	r.journal, r.err = journal, err
-	r.write(appendBlock(fmt.Appendf(nil, "%s%d\n", format, version), head))
+	r.write(appendBlock(firstLine(format), head))
 	if err := r.Flush(); err != nil {
 		return nil, r.Close()
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/engine/internal/stored"
+	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
 )
 
@@ -22,6 +24,7 @@ type Replay struct {
 	Cut bool
 
 	game   *rules.Game
+	format *stored.Format
 	header *header
 	start  time.Duration // on the match's clock
 	// Values are kept apart and in order of time, since playback needs them ahead of the rest.
@@ -30,12 +33,12 @@ type Replay struct {
 
 // Read reads a replay of a game. It checks the file's checksums, and [Replay.Verify] the match's hashes.
 func Read(game *engine.Game, file []byte) (*Replay, error) {
-	r := &Replay{game: (*rules.Opaque)(game).Unwrap().Origin}
-	rest, err := cutFormat(file)
+	format, rest, err := cutFormat(file)
+	r := &Replay{game: (*rules.Opaque)(game).Unwrap().Origin, format: format}
 	if err = cmp.Or(r.game.Err(), err); err != nil {
 		return nil, err
 	}
-	for c := (&coder{}); ; {
+	for c := (&coder{format: format}); ; {
 		at := len(file) - len(rest)
 		var block []byte
 		switch block, rest, err = cutBlock(rest); {
@@ -66,7 +69,7 @@ func (r *Replay) readHeader(block []byte) error {
 	switch r.header = decoded.(*header); {
 	case r.header.Game != r.game.Name || r.header.Version != r.game.Version:
 		return fmt.Errorf("the replay is of %q version %q, and this is %q version %q", r.header.Game, r.header.Version, r.game.Name, r.game.Version)
-	case r.header.Schema != r.game.Schema():
+	case r.header.Schema != r.format.Schema(r.game):
 		return errors.New("the replay is of a build whose streams, messages, states or actions differ from this one's")
 	}
 	r.Recorder = r.header.Recorder
@@ -95,19 +98,24 @@ func (r *Replay) arrange() {
 	r.Length = max(0, end-r.start)
 }
 
+func (r *Replay) newPlayback() (*core.Playback, error) {
+	return core.NewPlayback(r.format, r.game, msgs.Code(r.header.Code))
+}
+
 // Report says what [Replay.Verify] went through.
 type Report struct {
 	// Entries had their chain hashes recomputed, and States their state hashes.
 	Entries, States int
 	HostChanges     int
-	// Final is the hash of the state at the end.
+	// Final is the hash of the state at the end, as the file's format computes it. So a file gives
+	// the same one in every version of peerfray.
 	Final engine.Hash
 }
 
 // Verify runs the game's rules over the whole replay, and fails at the first hash that differs
 // from the recorded one.
 func (r *Replay) Verify() (report Report, err error) {
-	playback, err := core.NewPlayback(r.game, r.header.Code)
+	playback, err := r.newPlayback()
 	if err != nil {
 		return report, err
 	}

@@ -195,7 +195,7 @@ func FuzzRecords(f *testing.F) {
 		f.Add(block)
 	}
 	f.Fuzz(func(t *testing.T, block []byte) {
-		r, err := replay.Read(g.Game, replay.File(blocks[0], blocks[1], block))
+		r, err := replay.Read(g.Game, replay.File(1, blocks[0], blocks[1], block))
 		if err != nil {
 			return
 		}

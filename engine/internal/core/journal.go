@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -13,6 +14,7 @@ import (
 const maxJournal = 4 * msgs.MaxSnapshot
 
 // Record is one thing that a peer saw. It sets one of Snapshot, Entry, Value and Message.
+// Snapshot and Digest are those of a [stored.Format], which in a journal is the newest.
 type Record struct {
 	At time.Duration // on the clock
 
@@ -71,9 +73,13 @@ func (j *Journal) Take() ([]Record, error) {
 	return records, nil
 }
 
+// note must be given an entry right after the ledger has applied it.
 func (p *Peer) note(r Record) {
 	const fixedPart = 256
 	if j := p.journal; j != nil && j.bytes <= maxJournal {
+		if r.Entry != nil && r.Entry.Check != nil {
+			r.Digest = stored.Newest().Digest(p.ledger())
+		}
 		j.records, j.bytes = append(j.records, r), j.bytes+fixedPart+len(r.Snapshot)+len(r.Body)
 		if r.Entry != nil && r.Entry.Request != nil {
 			j.bytes += len(r.Entry.Request.Wish.Body)
@@ -82,11 +88,15 @@ func (p *Peer) note(r Record) {
 }
 
 func (p *Peer) noteSnapshot(cause host.Cause) {
-	if p.journal != nil {
-		if news := p.snapshotNews(cause); news.Snapshot != nil {
-			p.note(Record{At: p.Clock(p.now.Real), Snapshot: news.Snapshot.State, Cause: cause})
-		}
+	if p.journal == nil {
+		return
 	}
+	snapshot, err := stored.Newest().Snapshot(p.ledger())
+	if err != nil {
+		p.Fail(err)
+		return
+	}
+	p.note(Record{At: p.Clock(p.now.Real), Snapshot: snapshot, Cause: cause})
 }
 
 func (p *Peer) noteValue(from msgs.Contact, key msgs.ValueKey, s Sample) {

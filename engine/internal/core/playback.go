@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -18,19 +19,20 @@ const playbackSamples = 64
 // has no seat, and its real time is the recording's clock.
 type Playback struct {
 	*Peer
+	format *stored.Format
 	ledger host.Ledger
 	// quiet says that the game is not to be told of records, but of the state after them.
 	quiet   bool
 	checked int
 }
 
-// NewPlayback returns a playback that awaits its first snapshot.
-func NewPlayback(game *rules.Game, code msgs.Code) (*Playback, error) {
+// NewPlayback returns a playback that awaits the first snapshot of a replay in a format.
+func NewPlayback(format *stored.Format, game *rules.Game, code msgs.Code) (*Playback, error) {
 	peer, err := New(Config{Game: game, Code: code, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, 0)
 	if err != nil {
 		return nil, err
 	}
-	peer.playback = &Playback{Peer: peer, ledger: host.Ledger{Machine: peer.machine}, quiet: true}
+	peer.playback = &Playback{Peer: peer, format: format, ledger: host.Ledger{Machine: peer.machine}, quiet: true}
 	return peer.playback, nil
 }
 
@@ -72,12 +74,12 @@ func (p *Playback) Play(r *Record) error {
 }
 
 func (p *Playback) playSnapshot(r *Record) error {
-	image, err := host.ReadImage(r.Snapshot)
+	image, err := p.format.ReadImage(p.game, r.Snapshot)
 	switch {
 	case err != nil:
 		return err
 	case r.Cause == host.CaughtUp && image.Mark == p.ledger.Mark:
-		return p.checkDigest(msgs.HashOf(r.Snapshot))
+		return p.checkDigest(stored.Hash(r.Snapshot))
 	}
 	if err := p.ledger.Restore(image); err != nil || p.quiet {
 		return err
@@ -88,11 +90,15 @@ func (p *Playback) playSnapshot(r *Record) error {
 
 func (p *Playback) playEntry(r *Record) error {
 	e, last := r.Entry, p.ledger.Mark
-	if e.Index != last.Index+1 || !e.WellFormed() || e.Hash != e.HashAfter(last.Hash) {
+	if e.Index != last.Index+1 || !e.WellFormed() || !p.format.Follows(e, last.Hash) {
 		return fmt.Errorf("the hash of entry %d does not follow from entry %d", e.Index, last.Index)
 	}
 	if p.ledger.Apply(e); !p.quiet {
-		p.news.push(News{Entry: e, Digest: r.Digest})
+		news := News{Entry: e}
+		if e.Check != nil {
+			news.Digest = p.ledger.Digest() // the game's copy knows only the live hash
+		}
+		p.news.push(news)
 	}
 	if e.Check != nil {
 		return p.checkDigest(r.Digest)
@@ -101,15 +107,15 @@ func (p *Playback) playEntry(r *Record) error {
 }
 
 func (p *Playback) checkDigest(recorded msgs.Hash) error {
-	if digest := p.ledger.Digest(); digest != recorded {
+	if digest := p.format.Digest(&p.ledger); digest != recorded {
 		return fmt.Errorf("the state after entry %d hashes to %v, and was recorded as %v", p.ledger.Mark.Index, digest, recorded)
 	}
 	p.checked++
 	return nil
 }
 
-// Checked returns how many state hashes have agreed, and the state's hash now.
-func (p *Playback) Checked() (int, msgs.Hash) { return p.checked, p.ledger.Digest() }
+// Checked returns how many state hashes have agreed, and the state's hash now in the format.
+func (p *Playback) Checked() (int, msgs.Hash) { return p.checked, p.format.Digest(&p.ledger) }
 
 func (p *Playback) playValue(r *Record) error {
 	stream := int(r.Value.Stream)

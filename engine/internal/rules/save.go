@@ -19,12 +19,12 @@ const (
 	saveVersion = 1
 )
 
-// saved is the body. It is kept apart from Book, so that the book may change and saves stay readable.
+// saved is the body. It uses no live type, so that those may change and saves stay readable.
 type saved struct {
 	Game, Version string
-	Time          time.Duration
-	Grants        map[Group]map[string]bool
-	Groups        map[msgs.PlayerID]Group
+	Time          int64                      // match time, in nanoseconds
+	Grants        map[string]map[string]bool // by group, and then by action
+	Groups        map[[32]byte]string        // by player
 	States        []savedState
 }
 
@@ -45,7 +45,13 @@ func (m *Machine) Export(ledger *host.Ledger) ([]byte, error) {
 	}
 	at := m.MomentAt(ledger, ledger.Time, nil)
 	at.Roster = &host.Roster{}
-	body := saved{m.game.Name, m.game.Version, at.Time, book.Grants, book.Groups, nil}
+	body := saved{m.game.Name, m.game.Version, int64(at.Time), map[string]map[string]bool{}, map[[32]byte]string{}, nil}
+	for group, grants := range book.Grants {
+		body.Grants[string(group)] = grants
+	}
+	for player, group := range book.Groups {
+		body.Groups[player] = string(group)
+	}
 	for i, definition := range m.game.States[1:] {
 		deserted.applyHooks(i+1, at, &changes)
 		data, err := definition.Shape.Encode(deserted.States[i+1])
@@ -88,14 +94,17 @@ func (g *Game) Import(data []byte) (*Game, error) {
 		return nil, fmt.Errorf("the save is damaged: %w", err)
 	}
 	body, resumed := decoded.(*saved), *g
-	if body.Game != g.Name || !msgs.Plausible(body.Time) {
+	if body.Game != g.Name || !msgs.Plausible(time.Duration(body.Time)) {
 		return nil, fmt.Errorf("the save is of the game %q, not of %q", body.Game, g.Name)
 	}
 	m := NewMachine(g, nil)
 	book := m.Book()
-	book.Lag = -body.Time
-	if body.Grants != nil && body.Groups != nil {
-		book.Grants, book.Groups = body.Grants, body.Groups
+	book.Lag = -time.Duration(body.Time)
+	for group, grants := range body.Grants {
+		book.Grants[Group(group)] = grants
+	}
+	for player, group := range body.Groups {
+		book.Groups[player] = Group(group)
 	}
 	for _, state := range body.States {
 		i := slices.IndexFunc(g.States, func(s State) bool { return s.Name == state.Name })

@@ -1,0 +1,144 @@
+// Package stored holds the layouts in which a replay keeps entries and snapshots, and the
+// hashes over them.
+//
+// A format's types use no type of the live protocol, so the protocol can change and old files
+// still read and verify. Values cross between the two by the names of their fields. Once a
+// format is released, nothing here that it depends on may change.
+//
+// A game's states and its actions' parameters are stored as the game encoded them, and a hash
+// of their layouts tells whether a build can read them.
+package stored
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/host"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// Format is one version of the replay format.
+type Format struct {
+	Version int
+
+	entry, image, book layout
+}
+
+// formats holds every format that was ever written, oldest first.
+var formats = []*Format{format1}
+
+// Newest returns the format in which replays are recorded.
+func Newest() *Format { return formats[len(formats)-1] }
+
+// Find returns the format with a version, or nil.
+func Find(version int) *Format {
+	if version < 1 || version > len(formats) {
+		return nil
+	}
+	return formats[version-1]
+}
+
+// The live layouts, in which a ledger gives and takes its state.
+var (
+	liveImage = msgs.MustShape[host.Image]()
+	liveBook  = msgs.MustShape[rules.Book]()
+)
+
+// Hash returns the hash of stored bytes. That of a snapshot is its state hash.
+func Hash(data []byte) msgs.Hash {
+	sum := sha256.Sum256(data)
+	return hash(sum[:len(hash{})])
+}
+
+// Schema hashes a game's definitions, with the book as the format stores it.
+func (f *Format) Schema(g *rules.Game) msgs.Hash {
+	var text strings.Builder
+	for _, s := range g.Streams {
+		fmt.Fprintf(&text, "stream %q %t %v %s\n", s.Name, s.Entities, s.Shape, s.Shape.Packed())
+	}
+	for _, m := range g.Messages {
+		fmt.Fprintf(&text, "message %q %t %v %t\n", m.Name, m.Reliable, m.Shape, m.Shape.Packs())
+	}
+	fmt.Fprintf(&text, "state \"engine\" %v\n", f.book.shape)
+	for _, s := range g.States[1:] {
+		fmt.Fprintf(&text, "state %q %v\n", s.Name, s.Shape)
+	}
+	for _, a := range g.Actions {
+		fmt.Fprintf(&text, "action %q %d %v %q %t %v\n", a.Name, a.State, a.Shape, a.For, a.WhilePaused, a.Cooldown)
+	}
+	return Hash([]byte(text.String()))
+}
+
+// EncodeEntry returns an entry as the format stores it.
+func (f *Format) EncodeEntry(e *msgs.Entry) ([]byte, error) { return f.entry.encode(e) }
+
+// DecodeEntry returns the live form of a stored entry. It keeps the recorded hash, which seeds
+// the rules' randomness.
+func (f *Format) DecodeEntry(data []byte) (*msgs.Entry, error) {
+	e := &msgs.Entry{}
+	return e, f.entry.decode(data, e)
+}
+
+// Follows reports whether an entry has the chain hash that the format gives it after parent.
+func (f *Format) Follows(e *msgs.Entry, parent msgs.Hash) bool {
+	chained := *e
+	chained.Hash = parent
+	data, err := f.entry.encode(&chained)
+	return err == nil && Hash(data) == e.Hash
+}
+
+// Snapshot returns a ledger as the format stores it. Equal ledgers give equal bytes.
+func (f *Format) Snapshot(l *host.Ledger) ([]byte, error) {
+	sections, err := l.Machine.Save()
+	if err != nil {
+		return nil, err
+	}
+	book, err := liveBook.Decode(sections[0])
+	if err != nil {
+		return nil, err
+	}
+	image := host.Image{Mark: l.Mark, Epoch: l.Epoch, Time: l.Time, Roster: l.Roster, Sections: slices.Clone(sections)}
+	if image.Sections[0], err = f.book.encode(book); err != nil {
+		return nil, err
+	}
+	// An emptied list and one never filled encode differently, but mean the same.
+	if len(image.Roster.Bans) == 0 {
+		image.Roster.Bans = nil
+	}
+	return f.image.encode(&image)
+}
+
+// Digest returns a ledger's state hash. It is zero if the game's state cannot be encoded.
+func (f *Format) Digest(l *host.Ledger) msgs.Hash {
+	snapshot, err := f.Snapshot(l)
+	if err != nil {
+		return msgs.Hash{}
+	}
+	return Hash(snapshot)
+}
+
+// ReadImage returns the live form of a game's stored snapshot, checked as one from a peer is.
+func (f *Format) ReadImage(g *rules.Game, snapshot []byte) (*host.Image, error) {
+	image, book := &host.Image{}, g.States[0].New()
+	if err := f.image.decode(snapshot, image); err != nil {
+		return nil, err
+	}
+	if len(image.Sections) == 0 {
+		return nil, errors.New("a snapshot holds no states")
+	}
+	err := f.book.decode(image.Sections[0], book)
+	if err != nil {
+		return nil, err
+	}
+	if image.Sections[0], err = liveBook.Encode(book); err != nil {
+		return nil, err
+	}
+	if snapshot, err = liveImage.Encode(image); err != nil {
+		return nil, err
+	}
+	return host.ReadImage(snapshot)
+}
