@@ -144,6 +144,7 @@ var stories = []struct {
 	{"moderated", 4, 5, moderated},
 	{"forked", 2, 16, forked},
 	{"crowded", 16, 16, crowded},
+	{"refilled", 16, 16, refilled},
 }
 
 // moderated has every kind of request and every way to leave.
@@ -238,4 +239,15 @@ func crowded(s *shoot, peers []*enginetest.Peer) {
 	s.do(s.roll.Submit(s.add("newcomer").Match, 6))
 	s.saveAt(peers[1])
 	s.wait(2 * time.Minute)
+}
+
+// refilled has a newcomer arrive when one seat waits for a player who dropped out, and another, for
+// less long, for one who quit.
+func refilled(s *shoot, peers []*enginetest.Peer) {
+	peers[9].Kill()
+	s.wait(12 * time.Second)
+	peers[4].Match.Leave()
+	s.wait(2 * time.Second)
+	s.do(s.roll.Submit(s.add("newcomer").Match, 6))
+	s.saveAt(peers[1])
 }
