@@ -11,6 +11,9 @@ func Blocks(file []byte) (blocks [][]byte) {
 	return blocks
 }
 
+// Newest is the format that is recorded.
+var Newest = stored.Newest().Version
+
 func File(version int, blocks ...[]byte) []byte {
 	file := firstLine(stored.Find(version))
 	for _, block := range blocks {

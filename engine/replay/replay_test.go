@@ -3,6 +3,7 @@ package replay_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -175,8 +176,10 @@ func TestCorruptNewerOrForeignFileIsRefused(t *testing.T) {
 		game *engine.Game
 		file []byte
 	}{
-		"from a newer peerfray":  {g.Game, bytes.Replace(file, []byte("replay 1"), []byte("replay 2"), 1)},
+		fmt.Sprintf("has format %d, from a newer peerfray", replay.Newest+1): {g.Game, fmt.Appendf(nil, "peerfray-replay %d\n", replay.Newest+1)},
+
 		"not a peerfray replay":  {g.Game, []byte("my notes")},
+		"not a peerfray":         {g.Game, []byte("peerfray-replay 0\n")},
 		`is of "race" version`:   {engine.NewGame("race", "2"), file},
 		"states or actions diff": {engine.NewGame("race", "1"), file},
 	} {
@@ -186,16 +189,27 @@ func TestCorruptNewerOrForeignFileIsRefused(t *testing.T) {
 	}
 }
 
-// FuzzRecords gets past the checksums: its input is one more block of a real file.
+// FuzzRecords gets past the checksums: its input is one more block of a real file, of the first
+// format or the newest.
 func FuzzRecords(f *testing.F) {
-	g := newRace(1)
-	file, _ := record(f, g, false)
-	blocks := replay.Blocks(file)
-	for _, block := range blocks[1:8] {
-		f.Add(block)
+	race := newRace(1)
+	file, _ := record(f, race, false)
+	starts := map[bool]struct {
+		game   *engine.Game
+		format int
+		blocks [][]byte
+	}{
+		true:  {newFair().Game, 1, replay.Blocks(sample(f, "1-moderated.replay"))},
+		false: {race.Game, replay.Newest, replay.Blocks(file)},
 	}
-	f.Fuzz(func(t *testing.T, block []byte) {
-		r, err := replay.Read(g.Game, replay.File(1, blocks[0], blocks[1], block))
+	for first, start := range starts {
+		for _, block := range start.blocks[1:8] {
+			f.Add(first, block)
+		}
+	}
+	f.Fuzz(func(t *testing.T, first bool, block []byte) {
+		start := starts[first]
+		r, err := replay.Read(start.game, replay.File(start.format, start.blocks[0], start.blocks[1], block))
 		if err != nil {
 			return
 		}

@@ -49,6 +49,16 @@ func TestSamplesOpenAsTheyDid(t *testing.T) {
 	}
 }
 
+func TestEveryStoryIsRecordedInTheNewestFormatAndOpens(t *testing.T) {
+	files := newSamples(t)
+	for story, shows := range map[string]string{"moderated": ": kicked", "forked": "forked true", "crowded": "releases 2", "refilled": "releases 1", "cut": "cut true"} {
+		name := fmt.Sprintf("%d-%s.replay", replay.Newest, story)
+		if text := describe(t, name, files[name]); !strings.Contains(text, shows) || strings.Contains(text, "desync true") {
+			t.Errorf("%s should show %q and no desync:\n%s", name, shows, text)
+		}
+	}
+}
+
 func sample(t testing.TB, name string) []byte {
 	t.Helper()
 	file, err := os.ReadFile(filepath.Join("testdata", name))
@@ -107,7 +117,9 @@ func (g *fair) describeReplay(t *testing.T, text *bytes.Buffer, file []byte) {
 	frame := func() {
 		at := player.Position().Truncate(time.Millisecond)
 		for event := range player.Match.Poll() {
-			fmt.Fprintln(text, at, describeEvent(event))
+			if line := describeEvent(event); line != "" {
+				fmt.Fprintln(text, at, line)
+			}
 		}
 		now := g.describeMatch(player.Match)
 		for _, line := range now {
@@ -125,6 +137,7 @@ func (g *fair) describeReplay(t *testing.T, text *bytes.Buffer, file []byte) {
 	frame()
 }
 
+// describeEvent leaves out the kinds of event that are newer than the oldest samples.
 func describeEvent(event engine.Event) string {
 	switch e := event.(type) {
 	case engine.Confirmed:
@@ -148,8 +161,10 @@ func describeEvent(event engine.Event) string {
 		return fmt.Sprintf("received %s %q from %.4s", e.Kind, e.Value, e.From)
 	case engine.Reset:
 		return fmt.Sprintf("reset to %d, desync %t", e.Index, e.Desync)
+	case engine.Ready, engine.Refused, engine.Missed, engine.CaughtUp, engine.Closed:
+		return fmt.Sprintf("%T", event)
 	}
-	return fmt.Sprintf("%T", event)
+	return ""
 }
 
 func describePlayer(p engine.Player) string {

@@ -28,7 +28,7 @@ type Playback struct {
 
 // NewPlayback returns a playback that awaits the first snapshot of a replay in a format.
 func NewPlayback(format *stored.Format, game *rules.Game, code msgs.Code) (*Playback, error) {
-	peer, err := New(Config{Game: game, Code: code, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, 0)
+	peer, err := New(Config{Game: format.Rules(game), Code: code, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, 0)
 	if err != nil {
 		return nil, err
 	}

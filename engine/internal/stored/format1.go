@@ -1,9 +1,24 @@
 package stored
 
+import (
+	"time"
+
+	"github.com/peerfray/peerfray/host"
+)
+
 // Each type is named for its live counterpart, where the fields are explained, and for the format
 // that first had it. Times are in nanoseconds.
 
-var format1 = &Format{Version: 1, entry: layoutOf[entry1](), image: layoutOf[image1](), book: layoutOf[book1]()}
+var format1 = &Format{
+	Version: 1, entry: layoutOf[entry1](), image: layoutOf[image1](), book: layoutOf[book1](),
+	tornWrites: true,
+	upgrade: func(r *host.Roster) {
+		r.Settings.FillSeats, r.Settings.SeatHold = true, 2*time.Minute
+		for m := range r.Present {
+			m.Votes = true
+		}
+	},
+}
 
 type (
 	player = [32]byte

@@ -26,10 +26,15 @@ type Format struct {
 	Version int
 
 	entry, image, book layout
+	// upgrade, if set, fills in the live fields that the format lacks, so that the roster follows
+	// its entries as it did when they were recorded.
+	upgrade func(*host.Roster)
+	// tornWrites says that what a rule wrote before it panicked stayed, and is in the state hashes.
+	tornWrites bool
 }
 
 // formats holds every format that was ever written, oldest first.
-var formats = []*Format{format1}
+var formats = []*Format{format1, format2}
 
 // Newest returns the format in which replays are recorded.
 func Newest() *Format { return formats[len(formats)-1] }
@@ -71,6 +76,13 @@ func (f *Format) Schema(g *rules.Game) msgs.Hash {
 		fmt.Fprintf(&text, "action %q %d %v %q %t %v\n", a.Name, a.State, a.Shape, a.For, a.WhilePaused, a.Cooldown)
 	}
 	return Hash([]byte(text.String()))
+}
+
+// Rules returns a copy of a game that runs as games did when the format was the newest.
+func (f *Format) Rules(g *rules.Game) *rules.Game {
+	then := *g
+	then.KeepTornWrites = f.tornWrites
+	return &then
 }
 
 // EncodeEntry returns an entry as the format stores it.
@@ -136,6 +148,9 @@ func (f *Format) ReadImage(g *rules.Game, snapshot []byte) (*host.Image, error) 
 	}
 	if image.Sections[0], err = liveBook.Encode(book); err != nil {
 		return nil, err
+	}
+	if f.upgrade != nil {
+		f.upgrade(&image.Roster)
 	}
 	if snapshot, err = liveImage.Encode(image); err != nil {
 		return nil, err
