@@ -23,6 +23,7 @@ type frames struct {
 
 	started      bool // a frame has arrived
 	lastSequence uint16
+	seen         uint64 // bit n is set if the frame n before the last has arrived
 	nextRepeat   uint64
 }
 
@@ -34,7 +35,7 @@ type repeat struct {
 // Room is counted generously rather than exactly: frameOverhead covers the largest
 // header and beat, and the other two the framing of an item in a list.
 const (
-	frameOverhead = 144
+	frameOverhead = 160
 	itemOverhead  = 6
 	valueOverhead = 12
 )
@@ -49,6 +50,9 @@ func (s *Session) sendFrames() time.Duration {
 	if due := s.frameDue(); due > now {
 		return due
 	}
+	if now >= s.probeDue() {
+		s.probedAt, s.beatAt = now, never
+	}
 	forValues, gap := s.otherNewsDue() > now, max(now-s.sentAt, m.extrasTick())
 	s.sentAt = now
 	if carrier := s.carrier(); carrier != nil && carrier.link.Backlog(transport.Bikes) > maxBikesBacklog+int(s.budget.rate*s.RTT().Seconds()) {
@@ -62,6 +66,16 @@ func (s *Session) sendFrames() time.Duration {
 		s.sendFrame(f, true)
 	}
 	return s.frameDue()
+}
+
+func (s *Session) announce() {
+	m := s.mesh
+	if s.carrier() == nil {
+		return
+	}
+	s.sentAt, s.beatAt, m.plan = m.now.Awake, never, m.plan[:0]
+	s.sendFrame(s.buildFrame(0), false)
+	s.transmit(transport.Main, m.writer.Data())
 }
 
 // sendFrame charges the budget for the values, and for the datagram if only they needed it.
@@ -98,7 +112,11 @@ func (s *Session) frameDue() time.Duration {
 	if streaming {
 		due = min(due, s.valuesDue())
 	}
-	return max(due, s.sentAt+urgentGap)
+	if s.mesh.beat.Hosting && !s.clean && s.Up() {
+		// The peer's suspicion counts on the keepalive, so the grid may hardly delay it.
+		due = min(due, s.sentAt+hostKeepalive+urgentGap)
+	}
+	return max(min(due, s.probeDue()), s.sentAt+urgentGap)
 }
 
 func (s *Session) otherNewsDue() time.Duration {
@@ -165,6 +183,9 @@ func (s *Session) buildFrame(gap time.Duration) *msgs.Frame {
 	if f.HasBeat = now+gap >= s.beatAt+m.extrasTick()/2 || len(f.Values) == 0; f.HasBeat {
 		f.Beat, f.Ping, s.beatAt = m.beat, s.pings.next(m.now.Real), now+beatEvery
 		f.Ping.Loss, f.Ping.Clean = uint8(s.meters.arrived.loss()*msgs.LossSteps), s.meters.timely.clean()
+		if s.hosting && now-s.heardAt >= probeAfter {
+			f.Ping.Clean = false
+		}
 	}
 	if in := &s.incoming; in.ackDue || f.HasBeat {
 		f.Ack, in.reported, in.ackDue = in.received, in.received, false
@@ -196,7 +217,7 @@ func (s *Session) addRepeats(f *msgs.Frame, fits func([]byte) bool) {
 	s.firstRepeat, s.repeats = s.firstRepeat+uint64(from), s.repeats[from:]
 }
 
-func (s *Session) receiveFrame(packet []byte, direct bool) {
+func (s *Session) receiveFrame(channel transport.Channel, packet []byte, direct bool) {
 	m, f := s.mesh, &s.mesh.in
 	if err := f.Unpack(packet); err != nil {
 		s.Drop(DropMalformed, err)
@@ -204,6 +225,9 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 	}
 	s.traceFrame("from", f, len(packet))
 	current := s.inEra(f.Eras)
+	if !current && channel == transport.Main {
+		return // it may have been retransmitted since before the conversation began
+	}
 	if direct {
 		if !s.heardDirectly() {
 			s.BeatNow()
@@ -211,53 +235,72 @@ func (s *Session) receiveFrame(packet []byte, direct bool) {
 		s.directAt = m.now.Awake
 	}
 	if current && s.started && !bits.Newer(f.Sequence, s.lastSequence) {
-		s.receiveLateFrame(f)
+		s.receiveLateFrame(channel, f)
 		return
 	}
 	if !s.heard() {
 		s.BeatNow()
 	}
 	wasUp := s.Up()
+	// A silence for which the peer was down or away says nothing about the link.
+	telling := s.heard() && !s.away
+	if telling {
+		s.suspicion.survived(m.now.Awake-s.heardAt, m.now.Awake)
+	}
 	s.heardAt, s.hearsUs, s.hearsUsDirectly = m.now.Awake, current && f.HearsYou, current && f.HearsDirectly
 	if !wasUp {
 		s.schedule, s.clean = schedule{sent: s.sent[:0]}, false // whatever was sent last may be lost
 	}
 	if current {
-		s.countFrame(f.Sequence)
-		s.takeFrame(f)
+		s.countFrame(f.Sequence, telling)
+		s.takeFrame(channel, f)
 	}
 }
 
 // receiveLateFrame keeps only the values, since the frames that overtook it may have held others.
-func (s *Session) receiveLateFrame(f *msgs.Frame) {
+func (s *Session) receiveLateFrame(channel transport.Channel, f *msgs.Frame) {
 	s.Drop(DropLate, nil)
-	if behind := s.lastSequence - f.Sequence; behind > 0 {
-		s.meters.arrived.got++
+	if behind := s.lastSequence - f.Sequence; s.seen>>behind&1 == 0 {
+		s.seen |= 1 << behind
+		if channel == transport.Bikes {
+			s.meters.arrived.got++
+			s.suspicion.arrivedLate()
+		}
 		s.receiveValues(f, s.order-uint64(behind))
 	}
 }
 
-func (s *Session) countFrame(sequence uint16) {
+func (s *Session) countFrame(sequence uint16, telling bool) {
 	step := sequence - s.lastSequence
 	if !s.started {
 		s.order, step = s.order+1<<16, 1
 	}
 	s.started, s.lastSequence, s.order = true, sequence, s.order+uint64(step)
+	s.seen = s.seen<<step | 1
+	if telling {
+		s.suspicion.arrived(int(min(step, longestRun)) - 1)
+	}
 	for _, share := range []*share{&s.meters.timely, &s.meters.arrived} {
 		share.expect(step)
 		share.got++
 	}
 }
 
-func (s *Session) takeFrame(f *msgs.Frame) {
+func (s *Session) takeFrame(channel transport.Channel, f *msgs.Frame) {
 	m := s.mesh
 	if err := s.outgoing.acknowledge(f.Ack, m.now.Awake); err != nil {
 		s.Drop(DropMalformed, err)
 	}
 	if f.HasBeat {
+		if m.beat.Hosting && s.clean && !f.Ping.Clean {
+			s.BeatNow() // the peer may be about to suspect this host
+		}
 		s.away, s.hosting, s.clean = f.Beat.Away, f.Beat.Hosting, f.Ping.Clean
-		if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
-			s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
+		// A frame on MAIN may have waited for a retransmission, so its times say nothing.
+		if channel == transport.Bikes {
+			if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
+				s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
+			}
 		}
 		m.config.Owner.ReceivedBeat(s, f.Beat)
 	}

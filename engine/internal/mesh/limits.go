@@ -1,6 +1,10 @@
 package mesh
 
-import "time"
+import (
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
 
 // Timing. Everything but rates and pings runs on the awake clock.
 const (
@@ -9,6 +13,9 @@ const (
 	// hostKeepalive is the longest gap between frames to or from a host, unless the path is
 	// clean. At 20% loss, six frames in a row go missing about twice an hour; twelve never do.
 	hostKeepalive = 50 * time.Millisecond
+	// probeAfter is the silence after which a host is asked for a frame: its beat is overdue,
+	// and there is still time for a round trip before it is suspected.
+	probeAfter = 150 * time.Millisecond
 	// urgentGap spaces out frames that are sent ahead of the tick.
 	urgentGap = 2 * time.Millisecond
 	// slowestTick bounds the wait of acks and messages in a match with a low rate.
@@ -58,8 +65,8 @@ const (
 const (
 	// MaxSessions and MaxLinks leave room for a full match, its waiting seats and
 	// a crowd of newcomers.
-	MaxSessions = 64
-	MaxLinks    = 96
+	MaxSessions = 4 * msgs.MaxPlayers
+	MaxLinks    = 6 * msgs.MaxPlayers
 
 	// MaxValue bounds one stream value, and MaxFlash one unreliable message.
 	MaxValue = 256

@@ -178,7 +178,8 @@ func (m *Mesh) carrySignal(to transport.Address, data []byte) {
 	}
 }
 
-// Flush sends what is due, and returns the awake time at which more will be.
+// Flush sends what is due. It returns the awake time at which more will be, or at which a
+// host's silence will reach its limit if that is sooner.
 func (m *Mesh) Flush() time.Duration {
 	m.sweep()
 	m.dialIntroductions()
@@ -188,9 +189,20 @@ func (m *Mesh) Flush() time.Duration {
 	m.beat = m.config.Owner.Beat()
 	next := m.now.Awake + beatEvery
 	for _, s := range m.sessions {
-		next = min(next, s.sendSegments(), s.sendFrames())
+		next = min(next, s.sendSegments(), s.sendFrames(), s.suspectDue())
 	}
 	return next
+}
+
+// Announce is for a program that is about to block its only thread. It sends what MAIN bytes may
+// go, and the owner's beat to every peer that has a route, without waiting for any tick. The beat
+// goes on MAIN as well, where the transport retransmits it while the program cannot.
+func (m *Mesh) Announce() {
+	m.beat = m.config.Owner.Beat()
+	for _, s := range m.sessions {
+		s.sendSegments()
+		s.announce()
+	}
 }
 
 // sweep is the one place where sessions and links are removed, so that the owner

@@ -11,8 +11,11 @@ import (
 	"github.com/peerfray/peerfray/transport"
 )
 
-// never is a time before every timeout.
-const never = -time.Hour
+// never is a time before every timeout, and forever one after them all.
+const (
+	never   = -time.Hour
+	forever = time.Duration(1 << 62)
+)
 
 // Session is the conversation with one run of another player's program.
 type Session struct {
@@ -32,21 +35,23 @@ type Session struct {
 	conversation           // everything that starts again with an era
 	route
 
-	heardAt  time.Duration // the last frame, by any route
-	hearsUs  bool          // what that frame said
-	clean    bool          // the peer has missed none of ours lately
-	away     bool
-	hosting  bool
-	order    uint64 // counts the peer's frames, and never wraps or starts again
-	pings    pings
-	meters   meters
-	budget   budget
-	strikes  *rate.Limiter
-	offers   *rate.Limiter
-	seeks    *rate.Limiter
-	relaying *rate.Limiter // bytes forwarded for this peer
-	box      cipher.AEAD
-	opened   [2]uint64 // the last envelope opened, by channel
+	heardAt   time.Duration // the last frame, by any route
+	hearsUs   bool          // what that frame said
+	clean     bool          // the peer has missed none of ours lately
+	away      bool
+	hosting   bool
+	order     uint64 // counts the peer's frames, and never wraps or starts again
+	pings     pings
+	suspicion suspicion
+	probedAt  time.Duration
+	meters    meters
+	budget    budget
+	strikes   *rate.Limiter
+	offers    *rate.Limiter
+	seeks     *rate.Limiter
+	relaying  *rate.Limiter // bytes forwarded for this peer
+	box       cipher.AEAD
+	opened    [2]uint64 // the last envelope opened, by channel
 }
 
 type conversation struct {
@@ -88,7 +93,7 @@ func (s *Session) heard() bool { return !s.ended && s.mesh.now.Awake-s.heardAt <
 func (s *Session) lively() bool { return s.mesh.now.Awake-max(s.heardAt, s.begunAt) < strangerSilence }
 
 func (s *Session) patience() time.Duration {
-	patience := suspectAfter + min(4*s.pings.jitter, maxJitterAllowance)
+	patience := suspectAfter + jitterAllowance(s.pings.jitter)
 	switch {
 	case s.away && s.mesh.beat.Away:
 		return bothAwayPatience * patience
@@ -96,6 +101,35 @@ func (s *Session) patience() time.Duration {
 		return awayPatience * patience
 	}
 	return patience
+}
+
+// Silence returns how long ago the last frame came, by any route and on the awake clock, and the
+// silence after which a host at the other end should be suspected. The limit adapts to the link,
+// and is never longer than the silence after which the session is down.
+func (s *Session) Silence() (silent, limit time.Duration) {
+	silent, limit = s.mesh.now.Awake-s.heardAt, s.patience()
+	if !s.away {
+		limit = s.suspicion.limit(s.pings.jitter, limit)
+	}
+	return silent, limit
+}
+
+// suspectDue returns when a host's silence will reach its limit.
+func (s *Session) suspectDue() time.Duration {
+	if s.hosting {
+		if silent, limit := s.Silence(); silent < limit {
+			return s.heardAt + limit
+		}
+	}
+	return forever
+}
+
+// probeDue returns when a host should next be told that its frames are overdue.
+func (s *Session) probeDue() time.Duration {
+	if !s.hosting || !s.Up() {
+		return forever
+	}
+	return max(s.heardAt+probeAfter, s.probedAt+hostKeepalive)
 }
 
 // Away reports whether the peer said that its player is looking elsewhere.
@@ -155,8 +189,8 @@ func (s *Session) end() {
 // receive takes a packet from the peer's own link, or out of an envelope.
 func (s *Session) receive(channel transport.Channel, packet []byte, direct bool) {
 	s.meters.in.add(len(packet), s.mesh.now.Real)
-	if channel == transport.Bikes && len(packet) > 0 && msgs.Kind(packet[0]) == msgs.KindFrame {
-		s.receiveFrame(packet, direct)
+	if len(packet) > 0 && msgs.Kind(packet[0]) == msgs.KindFrame {
+		s.receiveFrame(channel, packet, direct)
 		return
 	}
 	message, err := msgs.Decode(packet)
