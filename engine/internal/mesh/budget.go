@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/peerfray/peerfray/msgs"
 )
 
 // The tuned SCTP stack keeps sending whatever happens to its packets, so this file is all the
@@ -65,6 +67,29 @@ func newBudget() budget {
 }
 
 func (b *budget) mainRate() float64 { return max(b.rate, leastMainRate) }
+
+// segmentSize bounds a segment. It leaves in one burst, which a thin link must clear before the
+// next frame.
+func (b *budget) segmentSize() int {
+	return min(msgs.MaxSegment, max(msgs.MaxFrame, int(b.mainRate()*burstTime.Seconds())))
+}
+
+func (b *budget) spendOnSegment(bytes int, now time.Duration) {
+	b.main.spend(bytes+datagramOverhead, now, b.mainRate())
+}
+
+// spendOnValues charges for a frame, and for its datagram if only the values needed one.
+func (b *budget) spendOnValues(bytes int, ownDatagram bool, now time.Duration) {
+	if ownDatagram {
+		bytes += datagramOverhead
+	}
+	b.values.spend(bytes, now, b.rate)
+}
+
+// bikesLimit is the backlog on BIKES above which frames are skipped.
+func (b *budget) bikesLimit(rtt time.Duration) int {
+	return maxBikesBacklog + int(b.rate*rtt.Seconds())
+}
 
 // observe adjusts the rate to a round trip, and to the share of frames that the peer missed.
 func (b *budget) observe(rtt time.Duration, loss float64, now time.Duration) {

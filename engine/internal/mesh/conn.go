@@ -69,7 +69,7 @@ func (c *conn) send(message msgs.Message) { c.link.Send(transport.Main, msgs.Enc
 // retire stops using the link, and closes it once what was sent has had time to leave.
 func (c *conn) retire() {
 	if c.session != nil {
-		c.session.direct = nil
+		c.session.route.direct = nil
 	}
 	c.session, c.handshake, c.closeAt = nil, nil, c.mesh.now.Awake+closeDelay
 }

@@ -28,7 +28,7 @@ func (s *Session) Drop(reason Drop, err error) {
 	m := s.mesh
 	m.count(reason, s.contact.Address, err)
 	s.meters.drops[reason]++
-	if (reason == DropMalformed || reason == DropFlood) && !s.ended && !m.allow(s.strikes, 1) {
+	if (reason == DropMalformed || reason == DropFlood) && !s.ended && !m.allow(s.quotas.strikes, 1) {
 		if len(m.expelled) == MaxSessions {
 			m.expelled = m.expelled[1:]
 		}
@@ -41,6 +41,21 @@ func (m *Mesh) count(reason Drop, from string, err error) {
 	m.Drops[reason]++
 	if err != nil {
 		m.config.Log.Debug("dropped input", "reason", reason, "from", from, "error", err)
+	}
+}
+
+// quotas bound the work that one peer can cause.
+type quotas struct {
+	strikes, offers, seeks *rate.Limiter
+	relaying               *rate.Limiter // bytes forwarded for it
+}
+
+func newQuotas() quotas {
+	return quotas{
+		strikes:  rate.NewLimiter(strikeRate, strikeBurst),
+		offers:   rate.NewLimiter(offerRate, offerBurst),
+		seeks:    rate.NewLimiter(offerRate/2, offerBurst/2),
+		relaying: rate.NewLimiter(relayRate, relayBurst),
 	}
 }
 

@@ -196,12 +196,10 @@ func (c *conn) trust() {
 		return
 	}
 	s := c.mesh.sessionFor(card)
-	if s.direct != nil {
-		s.direct.retire()
-	}
-	s.box = c.handshake.box
-	c.handshake, c.session, s.direct = nil, s, c
-	s.linkedAt, s.urgent = c.mesh.now.Awake, true
+	s.route.link(c, c.mesh.now.Awake)
+	s.box.cipher = c.handshake.box
+	c.handshake, c.session = nil, s
+	s.pacer.hurry()
 }
 
 // refuses returns why a peer that has proved who it is cannot have a session.

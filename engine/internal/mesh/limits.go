@@ -24,8 +24,8 @@ const (
 	firstRefresh   = 100 * time.Millisecond
 	slowestRefresh = 8 * time.Second
 
-	// suspectAfter is the silence after which a peer is down, before jitter is added.
-	suspectAfter = 600 * time.Millisecond
+	// downAfter is the silence after which a peer is down, before jitter is added.
+	downAfter = 600 * time.Millisecond
 	// maxJitterAllowance caps what jitter may add.
 	maxJitterAllowance = time.Second
 	// rerouteMargin starts the search for a relay just before the peer counts as down.

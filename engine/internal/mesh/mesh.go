@@ -2,8 +2,10 @@
 //
 // A [Session] with a player outlives any one link. It carries the catalogue's
 // packets as promised there, directly or through a common neighbour, and says
-// whether the player can be heard. The package does no I/O of its own and knows
-// nothing of hosts or logs beyond the beat that it carries.
+// whether the player can be heard, and how long a silence to allow a host.
+//
+// The package does no I/O of its own, and knows nothing of hosts or logs beyond the
+// beat that it carries.
 package mesh
 
 import (
@@ -70,13 +72,14 @@ type Mesh struct {
 	expelled      []expulsion
 
 	lastEra uint64
-	grid
-	values
-	beat msgs.Beat // the owner's, as of this flush
+	grid    grid
+	values  valueTable
+	beat    msgs.Beat // the owner's, as of the last Flush or Announce
 
 	sealed    uint64        // envelopes sealed so far, which makes each nonce unique
 	relayPace *rate.Limiter // for this peer's own MAIN traffic through relays
 
+	// Every session unpacks and builds its frames in these, so that none allocates.
 	in, out msgs.Frame
 	writer  bits.Writer
 	trace   *strings.Builder // nil unless packets are being described
@@ -96,7 +99,7 @@ func New(config Config) *Mesh {
 		config:    config,
 		self:      config.Credentials,
 		grid:      grid{tick: slowestTick},
-		values:    values{slotOf: map[msgs.ValueKey]int{}},
+		values:    newValueTable(),
 		relayPace: rate.NewLimiter(relayRate/2, relayBurst/2),
 	}
 }
@@ -105,7 +108,16 @@ func New(config Config) *Mesh {
 func (m *Mesh) Advance(now host.Now, clock time.Duration) { m.now, m.clock = now, clock }
 
 // SetRate sets how many times a second streams are sent.
-func (m *Mesh) SetRate(hertz int) { m.tick = time.Second / time.Duration(hertz) }
+func (m *Mesh) SetRate(hertz int) { m.grid.tick = time.Second / time.Duration(hertz) }
+
+// Publish replaces one of this peer's values with the one that it had at a time on the clock.
+func (m *Mesh) Publish(key msgs.ValueKey, at time.Duration, body []byte, shares Shares) {
+	m.values.publish(key, at, body, shares)
+	m.grid.follow(m.now.Awake + at - m.clock)
+}
+
+// Withdraw stops sending a value.
+func (m *Mesh) Withdraw(key msgs.ValueKey) { m.values.withdraw(key) }
 
 // Introduce has the mesh dial an address for a while.
 func (m *Mesh) Introduce(address transport.Address) {
@@ -184,12 +196,12 @@ func (m *Mesh) Flush() time.Duration {
 	m.sweep()
 	m.dialIntroductions()
 	for _, s := range m.sessions {
-		s.findRoute()
+		m.findRoute(s)
 	}
 	m.beat = m.config.Owner.Beat()
 	next := m.now.Awake + beatEvery
 	for _, s := range m.sessions {
-		next = min(next, s.sendSegments(), s.sendFrames(), s.suspectDue())
+		next = min(next, s.sendSegments(), s.sendFrames(), s.live.suspectDue(m.now.Awake, s.pings.jitter, s.patience()))
 	}
 	return next
 }
@@ -212,7 +224,7 @@ func (m *Mesh) sweep() {
 	for _, s := range m.sessions {
 		if s.wanted {
 			s.wantedAt = now
-		} else if now-s.wantedAt > strangerStay || now-max(s.wantedAt, s.heardAt) > strangerSilence {
+		} else if now-s.wantedAt > strangerStay || now-max(s.wantedAt, s.live.heardAt) > strangerSilence {
 			s.end()
 		}
 		if s.ended && m.Session(s.contact.Player) == nil {

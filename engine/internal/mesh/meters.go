@@ -3,6 +3,8 @@ package mesh
 import (
 	"maps"
 	"time"
+
+	"github.com/peerfray/peerfray/msgs"
 )
 
 // meters measure a session's traffic.
@@ -14,6 +16,22 @@ type meters struct {
 	drops           map[Drop]uint64
 }
 
+func newMeters() meters { return meters{drops: map[Drop]uint64{}} }
+
+// countFrame takes a frame that is step ahead of the last.
+func (m *meters) countFrame(step uint16) {
+	m.timely.count(step)
+	m.arrived.count(step)
+}
+
+// countLateFrame takes a frame that was counted as missing.
+func (m *meters) countLateFrame() { m.arrived.got++ }
+
+// report adds to a ping what the peer should know of its frames' fate.
+func (m *meters) report(ping *msgs.Ping) {
+	ping.Loss, ping.Clean = uint8(m.arrived.loss()*msgs.LossSteps), m.timely.clean()
+}
+
 // share is how many of the recent frames got through.
 type share struct{ got, of float64 }
 
@@ -23,10 +41,12 @@ const (
 	longestRun = 16
 )
 
-func (s *share) expect(frames uint16) {
+// count takes a run of frames, of which only the last got through.
+func (s *share) count(frames uint16) {
 	if s.of += float64(min(frames, longestRun)); s.of > shareMemory {
 		s.got, s.of = s.got*3/4, s.of*3/4
 	}
+	s.got++
 }
 
 // loss starts from a few frames taken as received, so that the first gap is not half of all.
@@ -62,12 +82,9 @@ type Measures struct {
 	Drops          map[Drop]uint64
 }
 
-// Measure returns the session's measures.
-func (s *Session) Measure() Measures {
-	s.meters.in.add(0, s.mesh.now.Real)
-	s.meters.out.add(0, s.mesh.now.Real)
-	return Measures{
-		s.pings.rtt, s.pings.jitter, s.meters.timely.loss(),
-		s.meters.out.last, s.meters.in.last, int(s.budget.rate), maps.Clone(s.meters.drops),
-	}
+// measure fills in the traffic's part of the measures.
+func (m *meters) measure(now time.Duration) Measures {
+	m.in.add(0, now)
+	m.out.add(0, now)
+	return Measures{Loss: m.timely.loss(), Sent: m.out.last, Received: m.in.last, Drops: maps.Clone(m.drops)}
 }

@@ -1,136 +1,111 @@
 package mesh
 
 import (
-	"bytes"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/ecdh"
-	"encoding/binary"
-	"errors"
+	"slices"
 
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
 
-var errNestedEnvelope = errors.New("an envelope inside an envelope")
+// findRoute keeps trying for a direct link, and for a relay in the meantime.
+func (m *Mesh) findRoute(s *Session) {
+	r, now := &s.route, m.now.Awake
+	if s.linked() {
+		r.settle()
+		return
+	}
+	if r.via != nil && !r.via.linked() {
+		r.via = nil
+	}
+	if !s.wanted {
+		return
+	}
+	address := transport.Address(s.contact.Address)
+	if r.dialDue(now) && !slices.ContainsFunc(m.conns, func(c *conn) bool { return c.handshake != nil && c.link.Remote() == address }) {
+		m.config.Network.Dial(address)
+	}
+	if r.via != nil && s.Up() {
+		r.seek = backoff{}
+	} else if slices.ContainsFunc(m.sessions, (*Session).linked) && r.seek.due(now, seekSoonest, seekLatest) {
+		m.seek(s.contact.Player)
+	}
+}
+
+// seek asks every neighbour to relay to a player.
+func (m *Mesh) seek(player msgs.PlayerID) {
+	packet := msgs.Encode(&msgs.Seek{Player: player})
+	for _, neighbour := range m.sessions {
+		if neighbour.linked() {
+			neighbour.SendPacket(packet)
+		}
+	}
+}
 
 // onSeek offers to relay between two neighbours. Both are told, since each needs
 // the other's card to derive their key.
-func (s *Session) onSeek(m *msgs.Seek) {
-	if other := s.mesh.Session(m.Player); other != nil && other != s && other.linked() && s.linked() && s.mesh.allow(s.seeks, 1) {
-		s.Send(&msgs.Offer{Card: *other.card})
-		other.Send(&msgs.Offer{Card: *s.card})
+func (m *Mesh) onSeek(from *Session, seek *msgs.Seek) {
+	if other := m.Session(seek.Player); other != nil && other != from && other.linked() && from.linked() && m.allow(from.quotas.seeks, 1) {
+		from.Send(&msgs.Offer{Card: *other.card})
+		other.Send(&msgs.Offer{Card: *from.card})
 	}
 }
 
 // onOffer takes the first offer, and another only if that relay does not work.
-func (s *Session) onOffer(offer *msgs.Offer) {
-	m, contact := s.mesh, offer.Card.Contact
-	if contact.Player == m.self.card.Contact.Player || contact.Player == s.contact.Player || m.refuses(contact) != nil {
+func (m *Mesh) onOffer(from *Session, offer *msgs.Offer) {
+	contact := offer.Card.Contact
+	if contact.Player == m.self.card.Contact.Player || contact.Player == from.contact.Player || m.refuses(contact) != nil {
 		return
 	}
 	far := m.Session(contact.Player)
 	if far != nil && far.contact == contact &&
-		(far.linked() || far.via != nil && (far.Up() || m.now.Awake-far.viaAt < far.patience())) {
+		(far.linked() || far.route.via != nil && (far.Up() || m.now.Awake-far.route.viaAt < far.patience())) {
 		return
 	}
-	if far == nil && s.strangersRelayed() >= msgs.MaxPlayers {
-		s.Drop(DropRelay, nil)
+	if far == nil && m.strangersVia(from) >= msgs.MaxPlayers {
+		from.Drop(DropRelay, nil)
 		return
 	}
-	if far == nil || far.box == nil || *far.card != offer.Card {
-		if !m.allow(s.offers, 1) {
-			s.Drop(DropFlood, nil)
+	if far == nil || far.box.cipher == nil || *far.card != offer.Card {
+		if !m.allow(from.quotas.offers, 1) {
+			from.Drop(DropFlood, nil)
 			return
 		}
 		box, err := m.self.boxWith(&offer.Card)
 		if err != nil {
-			s.Drop(DropMalformed, err)
+			from.Drop(DropMalformed, err)
 			return
 		}
 		far = m.sessionFor(offer.Card)
-		far.box = box
+		far.box.cipher = box
 	}
-	far.via, far.viaAt = s, m.now.Awake
+	far.route.relayThrough(from, m.now.Awake)
 	far.BeatNow()
 }
 
-// strangersRelayed counts the sessions that exist only on this neighbour's word, so that it
+// strangersVia counts the sessions that exist only on a neighbour's word, so that it
 // cannot fill the table with them.
-func (s *Session) strangersRelayed() (count int) {
-	for _, far := range s.mesh.sessions {
-		if far.via == s && !far.wanted {
+func (m *Mesh) strangersVia(neighbour *Session) (count int) {
+	for _, far := range m.sessions {
+		if far.route.via == neighbour && !far.wanted {
 			count++
 		}
 	}
 	return count
 }
 
-// boxWith returns the cipher shared with the owner of a card, and with nobody else.
-func (c *Credentials) boxWith(card *msgs.Card) (cipher.AEAD, error) {
-	if !c.genuine(card) {
-		return nil, errors.New("a forged card")
-	}
-	public, err := ecdh.X25519().NewPublicKey(card.BoxKey[:])
-	if err != nil {
-		return nil, err
-	}
-	secret, err := c.box.ECDH(public)
-	if err != nil {
-		return nil, err
-	}
-	key := mac(secret, []byte("peerfray relay "+c.Code))
-	block, err := aes.NewCipher(key[:])
-	if err != nil {
-		return nil, err
-	}
-	return cipher.NewGCM(block)
-}
-
-// nonce is unique under a key: the direction tells the two senders apart, and a
-// sender's counter lasts as long as its key.
-func nonce(from, to msgs.PlayerID, channel transport.Channel, counter uint64) []byte {
-	direction := byte(bytes.Compare(from[:], to[:]))
-	return binary.BigEndian.AppendUint64([]byte{direction, byte(channel), 0, 0}, counter)
-}
-
-func (s *Session) seal(channel transport.Channel, packet []byte) []byte {
-	m := s.mesh
-	m.sealed++
-	return msgs.Encode(&msgs.Envelope{
-		Peer:    s.contact.Player,
-		Counter: m.sealed,
-		Sealed:  s.box.Seal(nil, nonce(m.self.card.Contact.Player, s.contact.Player, channel, m.sealed), packet, nil),
-	})
-}
-
-// onEnvelope forwards an envelope from the session's peer, or opens one that it forwarded.
-func (s *Session) onEnvelope(channel transport.Channel, e *msgs.Envelope) {
-	m, far := s.mesh, s.mesh.Session(e.Peer)
-	switch {
-	case far == nil || far == s:
+// onEnvelope forwards an envelope from a neighbour, or opens one that it forwarded.
+func (m *Mesh) onEnvelope(from *Session, channel transport.Channel, e *msgs.Envelope) {
+	switch far := m.Session(e.Peer); {
+	case far == nil || far == from:
 	case e.Delivered:
-		if far.openEnvelope(channel, e) {
+		if packet, ok := far.box.open(channel, e); ok {
+			far.receive(channel, packet, false)
 			return
 		}
-	case far.direct != nil && far.direct.link.Backlog(channel) < maxLinkBacklog && m.allow(s.relaying, len(e.Sealed)):
-		e.Delivered, e.Peer = true, s.contact.Player
-		far.direct.link.Send(channel, msgs.Encode(e))
+	case far.route.direct != nil && far.route.direct.link.Backlog(channel) < maxLinkBacklog && m.allow(from.quotas.relaying, len(e.Sealed)):
+		e.Delivered, e.Peer = true, from.contact.Player
+		far.route.direct.link.Send(channel, msgs.Encode(e))
 		return
 	}
-	s.Drop(DropRelay, nil)
-}
-
-// openEnvelope refuses an old counter, so that a relay cannot replay.
-func (s *Session) openEnvelope(channel transport.Channel, e *msgs.Envelope) bool {
-	if s.box == nil || e.Counter <= s.opened[channel] {
-		return false
-	}
-	packet, err := s.box.Open(nil, nonce(s.contact.Player, s.mesh.self.card.Contact.Player, channel, e.Counter), e.Sealed, nil)
-	if err != nil {
-		return false
-	}
-	s.opened[channel] = e.Counter
-	s.receive(channel, packet, false)
-	return true
+	from.Drop(DropRelay, nil)
 }

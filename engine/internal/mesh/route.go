@@ -1,12 +1,6 @@
 package mesh
 
-import (
-	"slices"
-	"time"
-
-	"github.com/peerfray/peerfray/msgs"
-	"github.com/peerfray/peerfray/transport"
-)
+import "time"
 
 // Route says how packets reach a peer.
 type Route string
@@ -19,18 +13,91 @@ const (
 	RoutePeer   Route = "peer"
 )
 
-// route is a session's ways to its peer.
+// route is a session's ways to its peer: a link of its own, and a neighbour that relays.
 type route struct {
 	direct          *conn
 	linkedAt        time.Duration // when direct was trusted
 	directAt        time.Duration // the last frame on it
 	hearsUsDirectly bool
 
-	via   *Session // the neighbour that relays, while direct does not work
+	via   *Session // the neighbour's, while direct does not work
 	viaAt time.Duration
 
 	lastCarrier *conn
 	dial, seek  backoff
+}
+
+func newRoute() route { return route{directAt: never} }
+
+func (r *route) exists() bool { return r.direct != nil || r.via != nil }
+
+// link replaces the direct link.
+func (r *route) link(c *conn, now time.Duration) {
+	if r.direct != nil {
+		r.direct.retire()
+	}
+	r.direct, r.linkedAt = c, now
+}
+
+func (r *route) relayThrough(neighbour *Session, now time.Duration) { r.via, r.viaAt = neighbour, now }
+
+func (r *route) close() {
+	if r.direct != nil {
+		r.direct.retire()
+	}
+	r.direct, r.via = nil, nil
+}
+
+func (r *route) heardDirectly(now, patience time.Duration) bool {
+	return r.direct != nil && now-r.directAt < patience-rerouteMargin
+}
+
+// hearDirectly takes a frame on the direct link, and reports whether it ends a silence there.
+func (r *route) hearDirectly(now, patience time.Duration) (back bool) {
+	back, r.directAt = !r.heardDirectly(now, patience), now
+	return back
+}
+
+// linked reports whether the direct link works both ways.
+func (r *route) linked(now, patience time.Duration) bool {
+	return r.hearsUsDirectly && r.heardDirectly(now, patience)
+}
+
+// carrier returns the link on which the next packet leaves, or nil.
+func (r *route) carrier(now, patience time.Duration) *conn {
+	if r.via != nil && !r.linked(now, patience) {
+		return r.via.route.direct
+	}
+	return r.direct
+}
+
+// use reports whether a carrier differs from the last one used.
+func (r *route) use(carrier *conn) (changed bool) {
+	changed, r.lastCarrier = carrier != r.lastCarrier, carrier
+	return changed
+}
+
+// kind names the route that a carrier makes.
+func (r *route) kind(carrier *conn) Route {
+	switch {
+	case carrier == nil:
+		return RouteNone
+	case carrier != r.direct:
+		return RoutePeer
+	case carrier.link.ThroughTURN():
+		return RouteTURN
+	}
+	return RouteDirect
+}
+
+// settle ends the search for a route, since the direct link works.
+func (r *route) settle() { r.via, r.dial, r.seek = nil, backoff{}, backoff{} }
+
+// dialDue reports whether to try now for a new link, given that the direct one does not work.
+func (r *route) dialDue(now time.Duration) bool {
+	broken := r.direct == nil ||
+		now-r.linkedAt > redialAfter && (now-r.directAt > redialAfter || r.via != nil && now-r.viaAt > redialAfter)
+	return broken && r.dial.due(now, dialSoonest, dialLatest)
 }
 
 // backoff spaces out attempts at something that keeps failing.
@@ -43,78 +110,4 @@ func (b *backoff) due(now, soonest, latest time.Duration) bool {
 	b.gap = max(soonest, min(b.gap*3/2, latest))
 	b.at = now + b.gap
 	return true
-}
-
-func (s *Session) heardDirectly() bool {
-	return s.direct != nil && s.mesh.now.Awake-s.directAt < s.patience()-rerouteMargin
-}
-
-func (s *Session) linked() bool { return s.hearsUsDirectly && s.heardDirectly() }
-
-// carrier returns the link on which the next packet leaves, or nil.
-func (s *Session) carrier() *conn {
-	if s.via != nil && !s.linked() {
-		return s.via.direct
-	}
-	return s.direct
-}
-
-// Route returns the route in use.
-func (s *Session) Route() Route {
-	switch {
-	case !s.Up() || s.carrier() == nil:
-		return RouteNone
-	case s.carrier() != s.direct:
-		return RoutePeer
-	case s.direct.link.ThroughTURN():
-		return RouteTURN
-	}
-	return RouteDirect
-}
-
-func (s *Session) transmit(channel transport.Channel, packet []byte) {
-	carrier := s.carrier()
-	if carrier != s.lastCarrier {
-		s.lastCarrier = carrier
-		s.budget.reroute()
-	}
-	s.meters.out.add(len(packet), s.mesh.now.Real)
-	switch carrier {
-	case nil:
-	case s.direct:
-		carrier.link.Send(channel, packet)
-	default:
-		carrier.link.Send(channel, s.seal(channel, packet))
-	}
-}
-
-// findRoute keeps trying for a direct link, and for a relay in the meantime.
-func (s *Session) findRoute() {
-	if s.linked() {
-		s.via, s.dial, s.seek = nil, backoff{}, backoff{}
-		return
-	}
-	m, now := s.mesh, s.mesh.now.Awake
-	if s.via != nil && !s.via.linked() {
-		s.via = nil
-	}
-	if !s.wanted {
-		return
-	}
-	address := transport.Address(s.contact.Address)
-	broken := s.direct == nil || now-s.linkedAt > redialAfter && (now-s.directAt > redialAfter || s.via != nil && now-s.viaAt > redialAfter)
-	if broken && s.dial.due(now, dialSoonest, dialLatest) &&
-		!slices.ContainsFunc(m.conns, func(c *conn) bool { return c.handshake != nil && c.link.Remote() == address }) {
-		m.config.Network.Dial(address)
-	}
-	if s.via != nil && s.Up() {
-		s.seek = backoff{}
-	} else if slices.ContainsFunc(m.sessions, (*Session).linked) && s.seek.due(now, seekSoonest, seekLatest) {
-		packet := msgs.Encode(&msgs.Seek{Player: s.contact.Player})
-		for _, neighbour := range m.sessions {
-			if neighbour.linked() {
-				neighbour.SendPacket(packet)
-			}
-		}
-	}
 }

@@ -82,5 +82,3 @@ func (s *suspicion) limit(jitter, patience time.Duration) time.Duration {
 	forGaps := max(s.gaps[0], s.gaps[1]) * 3 / 2
 	return min(max(leastSuspicion, forLoss, forGaps), patience)
 }
-
-func jitterAllowance(jitter time.Duration) time.Duration { return min(4*jitter, maxJitterAllowance) }

@@ -36,8 +36,8 @@ func (m *Mesh) tracePacket(direction string, peer msgs.PlayerID, packet []byte) 
 	}
 }
 
-func (s *Session) traceFrame(direction string, f *msgs.Frame, size int) {
-	if !s.mesh.tracing() {
+func (m *Mesh) traceFrame(direction string, s *Session, f *msgs.Frame, size int) {
+	if !m.tracing() {
 		return
 	}
 	detail := fmt.Sprintf("BIKES #%d values=%d notes=%d repeats=%d copy=%d ack=%d", f.Sequence, len(f.Values), len(f.Notes), len(f.Repeats), len(f.Copy), f.Ack)
@@ -45,5 +45,5 @@ func (s *Session) traceFrame(direction string, f *msgs.Frame, size int) {
 		detail += fmt.Sprintf(" beat: %v, epoch %d, confirmed %d, rtt %v",
 			f.Beat.Standing, f.Beat.Epoch.Counter, f.Beat.Confirmed, s.RTT().Round(100*time.Microsecond))
 	}
-	s.mesh.traceLine(direction, s.contact.Player, msgs.KindFrame, size, detail)
+	m.traceLine(direction, s.contact.Player, msgs.KindFrame, size, detail)
 }

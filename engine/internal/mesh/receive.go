@@ -1,0 +1,207 @@
+package mesh
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
+)
+
+var errNestedEnvelope = errors.New("an envelope inside an envelope")
+
+// receive takes a packet from the peer's own link, or out of an envelope.
+func (s *Session) receive(channel transport.Channel, packet []byte, direct bool) {
+	s.meters.in.add(len(packet), s.mesh.now.Real)
+	if len(packet) > 0 && msgs.Kind(packet[0]) == msgs.KindFrame {
+		s.receiveFrame(channel, packet, direct)
+		return
+	}
+	message, err := msgs.Decode(packet)
+	if err == nil {
+		s.mesh.tracePacket("from", s.contact.Player, packet)
+	}
+	switch m := message.(type) {
+	case *msgs.Segment:
+		if s.inEra(m.Eras) {
+			s.receiveBytes(m.Offset, m.Data)
+		}
+	case *msgs.YouQuit:
+		s.mesh.config.Owner.Dismissed(s, msgs.AsRefusal(&m.Reason))
+	case *msgs.Envelope:
+		if direct {
+			s.mesh.onEnvelope(s, channel, m)
+		} else {
+			s.Drop(DropMalformed, errNestedEnvelope)
+		}
+	case nil:
+		s.Drop(DropMalformed, err)
+	default:
+		s.Drop(DropMalformed, fmt.Errorf("a bare %T on a trusted link", m))
+	}
+}
+
+// inEra reports whether a packet belongs to the present conversation, after
+// starting a new one if the peer has.
+func (s *Session) inEra(eras msgs.Eras) bool {
+	if eras.Sender > s.eras.Receiver {
+		if s.eras.Receiver != 0 {
+			s.conversation = conversation{}
+			s.arrivals.restart()
+			s.mesh.config.Owner.Met(s)
+		}
+		s.eras.Receiver = eras.Sender
+		s.BeatNow()
+	}
+	return eras == msgs.Eras{Sender: s.eras.Receiver, Receiver: s.eras.Sender}
+}
+
+// receiveFrame takes a frame from BIKES, or an announcement's second copy from MAIN.
+func (s *Session) receiveFrame(channel transport.Channel, packet []byte, direct bool) {
+	m, f := s.mesh, &s.mesh.in
+	if err := f.Unpack(packet); err != nil {
+		s.Drop(DropMalformed, err)
+		return
+	}
+	m.traceFrame("from", s, f, len(packet))
+	current := s.inEra(f.Eras)
+	if !current && channel == transport.Main {
+		return // it may have been retransmitted since before the conversation began
+	}
+	now, patience := m.now.Awake, s.patience()
+	if direct && s.route.hearDirectly(now, patience) {
+		s.BeatNow()
+	}
+	if current && s.arrivals.late(f.Sequence) {
+		s.takeLateFrame(channel, f)
+		return
+	}
+	if !s.live.heard(now, patience) {
+		s.BeatNow()
+	}
+	if !s.Up() {
+		s.schedule.forget() // whatever was sent last may be lost
+	}
+	s.route.hearsUsDirectly = current && f.HearsDirectly
+	if !current {
+		s.live.hear(now, patience, false, 0)
+		return
+	}
+	step := s.arrivals.advance(f.Sequence)
+	s.live.hear(now, patience, f.HearsYou, step)
+	s.meters.countFrame(step)
+	s.takeFrame(channel, f)
+}
+
+// takeLateFrame keeps only the values, since the frames that overtook it may have held others.
+func (s *Session) takeLateFrame(channel transport.Channel, f *msgs.Frame) {
+	s.Drop(DropLate, nil)
+	order, fresh := s.arrivals.fill(f.Sequence)
+	if !fresh {
+		return
+	}
+	if channel == transport.Bikes { // a retransmission on MAIN does not undo a loss
+		s.meters.countLateFrame()
+		s.live.suspicion.arrivedLate()
+	}
+	s.takeValues(f, order)
+}
+
+func (s *Session) takeFrame(channel transport.Channel, f *msgs.Frame) {
+	if err := s.sender.acknowledge(f.Ack, s.mesh.now.Awake); err != nil {
+		s.Drop(DropMalformed, err)
+	}
+	if f.HasBeat {
+		s.takeBeat(channel, f)
+	}
+	if len(f.Copy) > 0 {
+		s.receiveBytes(f.CopyOffset, f.Copy)
+	}
+	s.takeValues(f, s.arrivals.order)
+	for _, note := range f.Notes {
+		s.deliver(note, msgs.Once)
+	}
+	for i, packet := range f.Repeats {
+		if s.repeated.admit(f.FirstRepeat + uint64(i)) {
+			s.deliver(packet, msgs.Repeated)
+		}
+	}
+}
+
+func (s *Session) takeBeat(channel transport.Channel, f *msgs.Frame) {
+	m := s.mesh
+	if missed := s.live.hearBeat(f.Beat.Away, f.Beat.Hosting, f.Ping.Clean); missed && m.beat.Hosting {
+		s.BeatNow() // the peer may be about to suspect this host
+	}
+	// A frame on MAIN may have waited for a retransmission, so its times say nothing.
+	if channel == transport.Bikes {
+		if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
+			s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
+		}
+	}
+	m.config.Owner.ReceivedBeat(s, f.Beat)
+}
+
+func (s *Session) takeValues(f *msgs.Frame, order uint64) {
+	m := s.mesh
+	for _, v := range f.Values {
+		switch {
+		case s.ended:
+		case len(v.Body) > MaxValue:
+			s.Drop(DropMalformed, errOversized)
+		default:
+			m.config.Owner.ReceivedValue(s, Update{v.Key, order, valueTime(v.Age, f.Clock, m.clock), v.Body})
+		}
+	}
+}
+
+// receiveBytes takes a piece of the MAIN stream, and delivers the packets that it completes.
+func (s *Session) receiveBytes(offset uint64, data []byte) {
+	if !s.receiver.take(offset, data) {
+		return
+	}
+	if s.receiver.ackUrgent() {
+		s.pacer.hurry()
+	}
+	for !s.ended {
+		packet, whole, err := s.receiver.next()
+		if err != nil {
+			s.Drop(DropMalformed, err)
+			s.Dismiss(msgs.ErrExpelled.Because(err.Error()))
+		}
+		if !whole {
+			return
+		}
+		s.deliver(packet, msgs.Reliable)
+	}
+}
+
+// deliver takes a packet that came out of the MAIN stream or a frame.
+func (s *Session) deliver(packet []byte, carriage msgs.Carriage) {
+	if s.ended {
+		return
+	}
+	message, err := msgs.Decode(packet)
+	if err == nil && msgs.Catalogue[packet[0]].Carriage != carriage {
+		err = fmt.Errorf("%T does not travel as %q", message, carriage)
+	}
+	if err != nil {
+		s.Drop(DropMalformed, err)
+		return
+	}
+	s.mesh.tracePacket("from", s.contact.Player, packet)
+	switch m := message.(type) {
+	case *msgs.Seek:
+		s.mesh.onSeek(s, m)
+	case *msgs.Offer:
+		s.mesh.onOffer(s, m)
+	case *msgs.Signal:
+		if len(m.Data) > maxSignal {
+			s.Drop(DropMalformed, errOversized)
+			return
+		}
+		s.mesh.config.Network.Signal(transport.Address(s.contact.Address), m.Data)
+	default:
+		s.mesh.config.Owner.Received(s, message)
+	}
+}

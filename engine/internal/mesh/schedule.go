@@ -1,0 +1,147 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// rideAlong is the urgency from which a value takes a frame that is going anyway, unless it
+// can wait for the next beat. A datagram costs as much as six ship updates.
+const rideAlong = 0.45
+
+// schedule is what one peer has been sent of the values, and so which are due.
+type schedule struct {
+	sent   []sentValue   // by slot
+	tickAt time.Duration // the next tick
+	plan   []planned     // what is still to go in this tick, the most urgent last
+
+	// No value is due before firstDue, unless one has been published since the survey.
+	firstDue   time.Duration
+	surveyed   uint64
+	surveyedAt time.Duration
+}
+
+type sentValue struct {
+	version uint64
+	at      time.Duration
+	// refresh is the wait before the same value goes again, in case it was lost. It doubles.
+	refresh time.Duration
+}
+
+type planned struct {
+	slot    int
+	urgency float64 // one when the value is due; it grows for as long as the value waits
+}
+
+// feed is what a schedule chooses from: the values, for the player in one seat, at one moment.
+type feed struct {
+	table *valueTable
+	grid  *grid
+	seat  int // negative for none
+	now   time.Duration
+	// paidUntil is when the budget next allows a value.
+	paidUntil time.Duration
+}
+
+// valueWait returns how long after it was last sent a value is due.
+func valueWait(v *value, sent sentValue, seat int, tick time.Duration) time.Duration {
+	share := FullShare
+	if seat >= 0 {
+		share = max(1, int(v.shares[seat]))
+	}
+	switch wait := tick * FullShare / time.Duration(share); {
+	case sent.version == v.version:
+		return max(wait, sent.refresh)
+	case share == FullShare:
+		return time.Microsecond // the tick is limit enough
+	default:
+		return wait
+	}
+}
+
+// forget makes every value due.
+func (s *schedule) forget() { *s = schedule{sent: s.sent[:0], plan: s.plan[:0]} }
+
+// survey finds when the first value is due, and plans those that are at least so urgent.
+func (s *schedule) survey(in feed, urgency float64) {
+	slots, tick, now := in.table.slots, in.grid.tick, in.now
+	for len(s.sent) < len(slots) {
+		s.sent = append(s.sent, sentValue{at: never})
+	}
+	s.firstDue, s.surveyed, s.surveyedAt = now+slowestRefresh, in.table.published, now
+	s.plan = s.plan[:0]
+	for slot := range slots {
+		if slots[slot].version == 0 {
+			continue
+		}
+		at, wait := s.sent[slot].at, valueWait(&slots[slot], s.sent[slot], in.seat, tick)
+		due := at + wait
+		if wait >= tick {
+			due = in.grid.nearest(due, tick)
+		}
+		s.firstDue = min(s.firstDue, due)
+		p := planned{slot, float64(now-at) / float64(max(wait, tick/2))}
+		if now >= due || p.urgency >= urgency && now+beatEvery >= due {
+			s.plan = append(s.plan, p)
+		}
+	}
+}
+
+// earliest returns when both the tick and the budget allow values. It allows for the grid's drift.
+func (s *schedule) earliest(in feed) time.Duration {
+	return max(in.grid.nearest(s.tickAt, in.grid.tick), in.paidUntil)
+}
+
+// due returns when a frame should go for the values' sake. It runs after every packet,
+// so it surveys them at most a few times a tick.
+func (s *schedule) due(in feed) time.Duration {
+	earliest := s.earliest(in)
+	if s.surveyed != in.table.published && s.firstDue > in.now {
+		if again := max(earliest, s.surveyedAt+in.grid.tick/4); in.now < again {
+			return max(earliest, min(again, s.firstDue))
+		}
+		s.survey(in, 1)
+	}
+	return max(earliest, s.firstDue)
+}
+
+// choose plans the values for this tick. If the budget cannot cover them, those that
+// have waited longest for their share go first.
+func (s *schedule) choose(in feed) {
+	if s.chooseNone(); in.now < s.earliest(in) {
+		return
+	}
+	s.survey(in, rideAlong)
+	slices.SortFunc(s.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
+	if s.pending() {
+		s.tickAt = in.grid.nearest(in.now+in.grid.tick, in.grid.tick)
+		s.firstDue, s.surveyed = in.now+slowestRefresh, 0 // sending changes what is due
+	}
+}
+
+func (s *schedule) chooseNone() { s.plan = s.plan[:0] }
+
+// pending reports whether any of the values chosen is still to go.
+func (s *schedule) pending() bool { return len(s.plan) > 0 }
+
+// fill moves chosen values into a frame that leaves at a time on the shared clock.
+func (s *schedule) fill(f *msgs.Frame, room *frameRoom, in feed, clock time.Duration) {
+	for s.pending() && len(f.Values) < msgs.MaxFrameValues {
+		slot := s.plan[len(s.plan)-1].slot
+		v, sent := &in.table.slots[slot], &s.sent[slot]
+		if !room.take(len(v.body) + valueOverhead) {
+			return
+		}
+		s.plan = s.plan[:len(s.plan)-1]
+		f.Clock = uint16(clock.Milliseconds())
+		f.Values = append(f.Values, msgs.Value{Key: v.key, Age: valueAge(v.at, clock), Body: v.body})
+		refresh := firstRefresh
+		if sent.version == v.version {
+			refresh = min(2*sent.refresh, slowestRefresh)
+		}
+		*sent = sentValue{v.version, in.now, refresh}
+	}
+}

@@ -1,0 +1,88 @@
+package mesh
+
+import "github.com/peerfray/peerfray/msgs"
+
+// noteQueue holds packets that each ride in one frame.
+type noteQueue struct{ packets [][]byte }
+
+func (q *noteQueue) waiting() bool { return len(q.packets) > 0 }
+
+// push reports whether there was room.
+func (q *noteQueue) push(packet []byte) bool {
+	if len(q.packets) >= maxWaiting {
+		return false
+	}
+	q.packets = append(q.packets, packet)
+	return true
+}
+
+// fill moves the oldest notes into a frame.
+func (q *noteQueue) fill(f *msgs.Frame, room *frameRoom) {
+	for q.waiting() && len(f.Notes) < msgs.MaxFramePackets && room.take(len(q.packets[0])+itemOverhead) {
+		f.Notes, q.packets = append(f.Notes, q.packets[0]), q.packets[1:]
+	}
+}
+
+// repeatQueue holds packets that each ride in several frames. They are numbered, so that a
+// [repeatFilter] can take each once.
+type repeatQueue struct {
+	repeats []repeat
+	first   uint64 // the number of repeats[0]
+}
+
+type repeat struct {
+	packet []byte
+	left   int // frames still to ride in
+}
+
+func (q *repeatQueue) waiting() bool { return len(q.repeats) > 0 }
+
+// push reports whether there was room.
+func (q *repeatQueue) push(packet []byte) bool {
+	if len(q.repeats) >= maxWaiting {
+		return false
+	}
+	q.repeats = append(q.repeats, repeat{packet, flashRepeats})
+	return true
+}
+
+func (q *repeatQueue) clear() { q.first, q.repeats = q.first+uint64(len(q.repeats)), nil }
+
+// fill puts a run of packets into a frame. It prefers a packet's first ride to an older one's
+// later rides, and forgets those that it passes over.
+func (q *repeatQueue) fill(f *msgs.Frame, room *frameRoom) {
+	from := 0
+	for from < len(q.repeats) && q.repeats[from].left < flashRepeats {
+		from++
+	}
+	to := from
+	fits := func(i int) bool {
+		return to-from < msgs.MaxFramePackets && room.take(len(q.repeats[i].packet)+itemOverhead)
+	}
+	for to < len(q.repeats) && fits(to) {
+		to++
+	}
+	for from > 0 && fits(from-1) {
+		from--
+	}
+	f.FirstRepeat = q.first + uint64(from)
+	for i := from; i < to; i++ {
+		f.Repeats = append(f.Repeats, q.repeats[i].packet)
+		q.repeats[i].left--
+	}
+	for from < to && q.repeats[from].left == 0 {
+		from++
+	}
+	q.first, q.repeats = q.first+uint64(from), q.repeats[from:]
+}
+
+// repeatFilter lets the peer's repeated packets through at most once, and in order.
+type repeatFilter struct{ next uint64 }
+
+func (r *repeatFilter) admit(number uint64) bool {
+	if number < r.next {
+		return false
+	}
+	r.next = number + 1
+	return true
+}
