@@ -1,6 +1,10 @@
 package host
 
-import "time"
+import (
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
 
 // playMeter sums the time that the players on this side have been present and awake, since the
 // last check. Every peer keeps one, so that a new host logs the time that its election took too.
@@ -41,13 +45,22 @@ func (a *attendance) step() {
 	a.play.count(playing, a.now.Awake)
 }
 
-// vouch takes a host's word that the players in some seats were following it, so that a successor
-// which cannot hear them itself still gives them the whole silence limit.
-func (a *attendance) vouch(seats []uint8) {
-	for _, seat := range seats {
-		if m := a.history.ledger.Roster.atSeat(seat); m != nil {
-			if p := a.peers.find(m.Contact.Player); p != nil {
-				p.aliveAt = max(p.aliveAt, a.now.Awake)
+// vouch takes an entry's word for who was there, so that a later host which cannot hear them
+// itself still gives them the whole silence limit.
+func (a *attendance) vouch(e *msgs.Entry) {
+	alive := func(player msgs.PlayerID) {
+		if p := a.peers.find(player); p != nil {
+			p.aliveAt = max(p.aliveAt, a.now.Awake)
+		}
+	}
+	switch {
+	case e.Join != nil:
+		alive(e.Join.Contact.Player)
+	case e.Check != nil:
+		alive(e.Epoch.Host)
+		for _, seat := range e.Check.Succession {
+			if m := a.history.ledger.Roster.atSeat(seat); m != nil {
+				alive(m.Contact.Player)
 			}
 		}
 	}

@@ -21,12 +21,12 @@ func (r *protocol) confirm() {
 func (r *protocol) applied(e *msgs.Entry, outcome *Outcome) {
 	r.clock.Reach(e.Time, r.now.Real)
 	r.requests.settle(r.self.Contact, e, outcome, r.now.Awake)
+	r.attendance.vouch(e)
 	var digest msgs.Hash
 	switch {
 	case e.Check != nil:
 		digest = r.history.ledger.Digest()
 		r.audit.begin(e.Index, digest)
-		r.attendance.vouch(e.Check.Succession)
 		if e.Epoch.Host != r.id() {
 			r.attendance.play.take() // that host has logged it
 		}

@@ -33,7 +33,7 @@ func newFollower(p *peer, m *msgs.Follow, h *history, now time.Duration) *follow
 	switch {
 	case m.Confirmed.Index == 0:
 		f.needs = needsState
-	case !h.leadsFrom(m.Lineage, m.Confirmed):
+	case !h.leadsFrom(m):
 		f.needs = needsReset
 	}
 	return f

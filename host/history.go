@@ -153,14 +153,14 @@ func (h *history) branch() msgs.Branch {
 	return branch
 }
 
-// leadsFrom reports whether this history is known to contain what a peer has confirmed, even if
-// the log no longer reaches back that far.
-func (h *history) leadsFrom(lineage msgs.Lineage, mark msgs.Mark) bool {
-	if mark.Index >= h.log.Base() {
-		return h.log.Holds(mark)
+// leadsFrom reports whether this history contains what a follower has confirmed, even if the log
+// no longer reaches back that far. Whatever a lineage confirmed is in every later log of it.
+func (h *history) leadsFrom(m *msgs.Follow) bool {
+	if m.Confirmed.Index >= h.log.Base() {
+		return h.log.Holds(m.Confirmed)
 	}
-	roster := &h.ledger.Roster
-	return lineage == roster.Lineage || slices.ContainsFunc(roster.Branches, func(b msgs.Branch) bool {
-		return b.Lineage == lineage && mark.Index <= b.Agreed.Index
+	roster, confirmed := &h.ledger.Roster, msgs.Position{Counter: m.Counter, Index: m.Confirmed.Index}
+	return m.Lineage == roster.Lineage || slices.ContainsFunc(roster.Branches, func(b msgs.Branch) bool {
+		return b.Lineage == m.Lineage && !confirmed.After(b.Held)
 	})
 }

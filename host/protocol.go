@@ -115,9 +115,8 @@ func (r *protocol) outranks(host *peer) bool {
 // heal goes over to the winner of a fork. States are never merged: its host sends entries if
 // ours are a prefix of its own, and a snapshot if not.
 func (r *protocol) heal() verdict {
-	_, follows := r.role.(*following)
-	if !r.history.hasState() || follows && r.election.working {
-		return verdict{}
+	if !r.history.hasState() || r.election.working && !r.hosts() {
+		return verdict{} // a follower leaves it to its host, and a host waits for its view
 	}
 	v := r.healing.judge(r.election.working)
 	if v.winner != nil && r.healing.mayDefect(v.winner, r.election.working) {

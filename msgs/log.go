@@ -163,6 +163,7 @@ type Follow struct {
 	Epoch     Epoch
 	Confirmed Mark
 	Lineage   Lineage // of the confirmed entries
+	Counter   uint64  // of the epoch that logged the last of them
 	Name      string  // so that the host can turn a newcomer away before it sends the state
 }
 

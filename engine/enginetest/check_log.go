@@ -22,9 +22,12 @@ type checker struct {
 	// published holds the hash of each value of each stream, in order.
 	published map[streamOf][]uint64
 	goodbyes  map[msgs.Contact]bool
+	barred    map[msgs.PlayerID]bool // at any time, in any history
 	relayed   map[[2]string]bool
 	// tampered says that the test has altered a state, so that states may differ.
 	tampered bool
+	// corrupted says that a peer's state has been altered in the one part that digests leave out.
+	corrupted bool
 	// skipDigests is for tests whose states are too large to hash at every entry.
 	skipDigests bool
 }
@@ -37,6 +40,13 @@ type record struct {
 	fork    msgs.Hash // of the last view that announced one
 	digest  msgs.Hash
 	applied map[requester]uint64 // shared with the parent unless this is a request
+
+	lineage msgs.Lineage
+	// agreed says that some peer has applied the entry on the word of a majority of two or more.
+	agreed  bool
+	play    time.Duration // in all the checks up to here
+	checkAt time.Duration // the time of the last
+	seats   []seat        // shared with the parent unless they have changed
 }
 
 type place struct {
@@ -62,6 +72,7 @@ func (c *checker) init() {
 		idleBefore: map[msgs.Lineage]time.Duration{},
 		published:  map[streamOf][]uint64{},
 		goodbyes:   map[msgs.Contact]bool{},
+		barred:     map[msgs.PlayerID]bool{},
 		relayed:    map[[2]string]bool{},
 	}
 }
@@ -88,17 +99,17 @@ func (r *run) Applied(ledger *host.Ledger, e *msgs.Entry) {
 		w.fresh = w.fresh[:0]
 	}
 	w.mark, w.fresh = ledger.Mark, append(w.fresh, known)
-	w.present = w.present[:0]
-	for m := range ledger.Roster.Present {
-		w.present = append(w.present, m.Contact)
-	}
+	r.noteAgreement(known, e)
+	r.checkHeal(known)
 }
 
 func (r *run) digest(ledger *host.Ledger) msgs.Hash {
 	if r.sim.checker.skipDigests {
 		return msgs.Hash{}
 	}
-	return ledger.Digest()
+	sound := *ledger
+	sound.Roster.Settings.Name = matchName
+	return sound.Digest()
 }
 
 // recordEntry checks an entry that no peer has confirmed before.
@@ -107,8 +118,12 @@ func (r *run) recordEntry(parent *record, ledger *host.Ledger, e *msgs.Entry) *r
 	s.tracef("%s confirms %d in epoch %v: %s", r.Name, e.Index, e.Epoch, describe(e))
 	s.report.Entries++
 	s.fingerprint(uint64(e.Hash.Tag()))
-	known := &record{ledger.Mark, parent, e.Epoch, parent.fork, r.digest(ledger), parent.applied}
+	known := &record{
+		mark: ledger.Mark, parent: parent, epoch: e.Epoch, fork: parent.fork, digest: r.digest(ledger), applied: parent.applied,
+		lineage: ledger.Roster.Lineage, play: parent.play, checkAt: parent.checkAt,
+	}
 	s.checker.records[e.Hash] = known
+	r.recordSeats(known, &ledger.Roster, e)
 
 	if isView := e.View != nil; isView == (e.Epoch == parent.epoch) || isView && e.Epoch.Counter <= parent.epoch.Counter {
 		r.Fail(fmt.Errorf("entry %d of epoch %v follows one of epoch %v", e.Index, e.Epoch, parent.epoch))
@@ -116,6 +131,8 @@ func (r *run) recordEntry(parent *record, ledger *host.Ledger, e *msgs.Entry) *r
 	switch {
 	case e.View != nil && e.Index > 1:
 		r.recordView(known, ledger, e.View)
+	case e.Check != nil:
+		r.recordPlay(known, e)
 	case e.Join != nil:
 		if ledger.Roster.Barred(e.Join.Contact.Player) != nil {
 			r.Fail(fmt.Errorf("entry %d seats %s, who is barred", e.Index, e.Join.Name))
@@ -131,13 +148,6 @@ func (r *run) recordEntry(parent *record, ledger *host.Ledger, e *msgs.Entry) *r
 		known.applied = maps.Clone(parent.applied)
 		known.applied[from] = e.Request.Number
 	}
-	for i, m := range ledger.Roster.Members {
-		if slices.ContainsFunc(ledger.Roster.Members[:i], func(o host.Member) bool {
-			return o.Seat == m.Seat || o.Contact.Player == m.Contact.Player
-		}) {
-			r.Fail(fmt.Errorf("after entry %d, seat %d or its player is on the roster twice", e.Index, m.Seat))
-		}
-	}
 	return known
 }
 
@@ -149,7 +159,7 @@ func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
 	s := r.sim
 	s.report.Elections++
 	if !view.Forked {
-		if len(view.Roster) > 0 {
+		if len(view.Voters) > 0 {
 			s.report.LoneTakeovers++
 		}
 		return
@@ -164,9 +174,9 @@ func (r *run) recordView(known *record, ledger *host.Ledger, view *msgs.View) {
 	if idle >= host.ForkGrace-drift {
 		return
 	}
-	for _, contact := range r.watch.present {
-		if ledger.Roster.Seated(contact.Player, contact.Incarnation) == nil && !s.checker.goodbyes[contact] {
-			r.Fail(fmt.Errorf("forked after only %v, although %s had not said goodbye", idle, contact.Address))
+	for _, was := range known.parent.seats {
+		if m := ledger.Roster.Find(was.contact.Player); was.votes && (m == nil || !m.Votes) && !s.checker.goodbyes[was.contact] {
+			r.Fail(fmt.Errorf("forked after only %v, although %s had not said goodbye", idle, was.contact.Address))
 		}
 	}
 }
@@ -194,14 +204,23 @@ func (r *run) Restored(ledger *host.Ledger, cause host.Cause) {
 		r.Fail(fmt.Errorf("a snapshot at %d, which nobody confirmed", ledger.Mark.Index))
 	case known.digest != r.digest(ledger) && !s.checker.tampered:
 		r.Fail(fmt.Errorf("the snapshot at %d differs from a replay of the log", ledger.Mark.Index))
-	case cause == host.Healed && s.report.Forks+s.report.LoneTakeovers == 0:
+	case cause == host.Healed && !r.core.Ready(): // its game has seen nothing
+	case cause == host.Healed && s.report.Forks == 0:
 		r.Fail(errors.New("reset with no fork"))
+	case cause == host.Healed && known.descendsFrom(w.mark):
+		r.Fail(errors.New("reset, although nothing was undone"))
 	case cause == host.Healed:
 		s.report.Resets++
+		w.heal = &heal{s.checker.records[w.mark.Hash], w.agreed, r.core.Replica().Epoch()}
 	case !known.descendsFrom(w.mark):
 		r.Fail(fmt.Errorf("confirmed entry %d was lost with no reset", w.mark.Index))
+	case cause == host.Repaired:
+		s.report.Repairs++
 	}
-	w.mark = ledger.Mark
+	if w.mark = ledger.Mark; known != nil && cause != host.Repaired {
+		w.agreed = nil
+		r.checkHeal(known)
+	}
 }
 
 func (known *record) descendsFrom(mark msgs.Mark) bool {
@@ -213,9 +232,9 @@ func (known *record) descendsFrom(mark msgs.Mark) bool {
 
 func describe(e *msgs.Entry) string {
 	switch {
-	case e.View != nil && len(e.View.Roster) > 0:
+	case e.View != nil && len(e.View.Voters) > 0:
 		var names []string
-		for _, applicant := range e.View.Roster {
+		for _, applicant := range e.View.Voters {
 			names = append(names, applicant.Name)
 		}
 		return fmt.Sprintf("view of %v, forked %t", names, e.View.Forked)
@@ -226,7 +245,11 @@ func describe(e *msgs.Entry) string {
 	case e.Leave != nil:
 		return fmt.Sprintf("leave of %08x, %v", e.Leave.Player.Tag(), e.Leave.Reason)
 	case e.Check != nil:
-		return "check"
+		return fmt.Sprint("check, play ", e.Check.Play.Round(time.Millisecond))
+	case e.Vote != nil:
+		return fmt.Sprintf("vote of %08x in stint %d: %t", e.Vote.Player.Tag(), e.Vote.Stint, e.Vote.Votes)
+	case e.Promote != nil:
+		return fmt.Sprintf("promotion of %08x", e.Promote.Tag())
 	case e.Request != nil:
 		return fmt.Sprintf("request %d of %08x, action %d", e.Request.Number, e.Request.Player.Tag(), e.Request.Wish.Action)
 	}

@@ -17,8 +17,11 @@ import (
 // watch is what the checker remembers of one run of one peer.
 type watch struct {
 	mark        msgs.Mark
-	present     []msgs.Contact // the roster at mark
-	fresh       []*record      // confirmed in this step
+	agreed      agreement
+	heal        *heal     // the last reset, until it has been judged
+	steppedAt   msgs.Mark // the mark after the last step
+	logLength   int       // likewise
+	fresh       []*record // confirmed in this step
 	confirmedAt time.Duration
 	role        msgs.Beat // the last beat, less what changes all the time
 	matchTime   time.Duration
@@ -59,10 +62,17 @@ func (r *run) Streamed(from msgs.Contact, value msgs.ValueKey, body []byte) {
 	w.streams[key] += ahead
 }
 
+// StartedAgain counts a session that has.
+func (r *run) StartedAgain(msgs.Contact) { r.sim.report.SessionRestarts++ }
+
 func (r *run) checkStep() {
 	r.checkRole()
-	r.checkSequence()
 	replica, network := r.core.Replica(), r.core.Mesh()
+	if len(r.watch.fresh) > 0 && replica.LogLength() < r.watch.logLength && r.watch.fresh[0].parent.mark == r.watch.steppedAt {
+		r.sim.report.Compactions++
+	}
+	r.watch.logLength, r.watch.steppedAt = replica.LogLength(), r.watch.mark
+	r.checkSequence()
 	now := replica.MatchTime(r.Now())
 	if r.core.Ready() && (now < r.watch.matchTime || now < replica.Ledger().Time) {
 		r.Fail(fmt.Errorf("match time went back to %v", now))
@@ -82,10 +92,11 @@ func (r *run) checkStep() {
 func (r *run) checkRole() {
 	s, beat := r.sim, r.core.Replica().Beat()
 	beat.Held, beat.Confirmed, beat.CheckIndex, beat.CheckTag, beat.Hears = 0, 0, 0, 0, 0
+	beat.Doubts, beat.Oldest, beat.Blocks = false, 0, 0
 	if beat == r.watch.role {
 		return
 	}
-	if beat.Stint > r.watch.role.Stint {
+	if beat.Stint > r.watch.role.Stint && beat.Epoch != r.watch.role.Epoch {
 		s.report.Heals++
 	}
 	if beat.Hosting && beat.Lineage != r.watch.role.Lineage {
@@ -119,7 +130,7 @@ func (r *run) checkEvent(event engine.Event) {
 	case engine.CaughtUp:
 		w.jumped = true
 	case engine.Reset:
-		if w.jumped = true; e.Desync && !r.sim.checker.tampered {
+		if w.jumped = true; e.Desync && !r.sim.checker.tampered && !r.sim.checker.corrupted {
 			r.Fail(fmt.Errorf("by entry %d: %w", e.Index, errNondeterministic))
 		}
 	case engine.Refused:

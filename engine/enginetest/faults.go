@@ -20,6 +20,9 @@ func (p *Peer) Kill() {
 		}
 	}
 	p.run.stopped = true
+	for i, pause := range p.pauses {
+		p.pauses[i] = span{min(pause.from, s.Now()), min(pause.to, s.Now())}
+	}
 	p.run.node.Crash()
 }
 
@@ -33,7 +36,8 @@ func (p *Peer) Restart() {
 // Pause freezes the peer's whole program for a while. What is sent to it waits.
 func (p *Peer) Pause(d time.Duration) {
 	p.sim.tracef("%s is paused for %v", p.Name, d.Truncate(time.Millisecond))
-	p.run.pausedUntil = max(p.run.pausedUntil, p.sim.Now()+d)
+	pause := span{max(p.run.pausedUntil, p.sim.Now()), max(p.run.pausedUntil, p.sim.Now()+d)}
+	p.run.pausedUntil, p.pauses = pause.to, append(p.pauses, pause)
 }
 
 // Hide hides or shows the peer's tab. While it is hidden the peer is away and its
@@ -82,6 +86,20 @@ func (s *Sim) Partition(side ...*Peer) (mend func()) {
 	return s.cut(pairs, names+"| the rest")
 }
 
+// CutTracker keeps the peers named from reaching the tracker, until mend or [Sim.Heal] is called.
+// They can then open links only to those with whom the mesh can carry their signalling.
+func (s *Sim) CutTracker(peers ...*Peer) (mend func()) {
+	cuts := s.tracker.cuts // Heal replaces the map, which makes a later mend harmless
+	change := func(verb string, by int) {
+		for _, p := range peers {
+			s.tracef("%s: %s | the tracker", verb, p.Name)
+			cuts[p] += by
+		}
+	}
+	change("cut", 1)
+	return func() { change("mended", -1) }
+}
+
 func (s *Sim) cut(pairs [][2]*Peer, name string) (mend func()) {
 	cuts := s.cuts // Heal replaces the map, which makes a later mend harmless
 	change := func(verb string, by int) {
@@ -112,9 +130,17 @@ func (s *Sim) applyCuts(p *Peer) {
 // Heal mends every cut, and returns every path to the network's conditions.
 func (s *Sim) Heal() {
 	s.tracef("the network heals")
-	s.cuts = map[[2]*Peer]int{}
+	s.cuts, s.tracker.cuts = map[[2]*Peer]int{}, map[*Peer]int{}
 	s.network.Heal()
 }
 
-// Freeze stops or restarts the peer's game loop, as loading a level would. Its protocol runs on.
+// Freeze stops or restarts the peer's game loop, as loading a level would in a native program.
+// Its protocol runs on. In a browser that is a [Peer.Pause].
 func (p *Peer) Freeze(frozen bool) { p.run.frozen = frozen }
+
+// corrupt makes the peer's state differ from the others', in a part that no rule reads.
+func (p *Peer) corrupt() {
+	p.sim.tracef("%s is corrupted", p.Name)
+	p.sim.checker.corrupted = true
+	p.replica().Ledger().Roster.Settings.Name = "corrupted at " + p.Name
+}

@@ -16,6 +16,8 @@ import (
 	"github.com/peerfray/peerfray/transport/sim"
 )
 
+const matchName = "simulated"
+
 // Peer is a simulated player's program.
 type Peer struct {
 	Name string
@@ -31,7 +33,11 @@ type Peer struct {
 	runs      int
 	addresses []transport.Address // of every run
 	run       *run
+	pauses    []span
 }
+
+// span is a stretch of virtual time.
+type span struct{ from, to time.Duration }
 
 // run is a peer from one start to the next kill. It is the peer's [core.Driver].
 type run struct {
@@ -84,13 +90,17 @@ func (p *Peer) start() {
 	config := core.Config{
 		Game: (*rules.Opaque)(p.game).Unwrap(), Key: p.key, Name: p.Name, Password: p.password, Code: s.code,
 		Incarnation: uint64(s.Now()) + uint64(p.runs), Address: r.address,
-		Network: r.node, Seed: s.seed(), Watcher: r,
+		Network: signalCounter{r.node, r}, Seed: s.seed(), Watcher: r, Retain: s.retain,
 	}
 	if s.options.Trace != nil {
 		config.Log = slog.New(slog.NewTextHandler(s.options.Trace, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: r.stamp}))
 	}
 	if s.code == "" {
-		config.Found = &msgs.Settings{Name: "simulated", MaxPlayers: s.options.MaxPlayers, Rate: s.options.Rate}
+		o := &s.options
+		config.Found = &msgs.Settings{
+			Name: matchName, MaxPlayers: o.MaxPlayers, Rate: o.Rate,
+			SilenceLimit: o.SilenceLimit, SeatHold: o.SeatHold, FillSeats: o.FillSeats, PassAdmin: o.PassAdmin,
+		}
 	}
 	s.tracef("%s starts as %08x", p.Name, p.ID().Tag())
 	peer, err := core.New(config, r.Now())
@@ -171,6 +181,9 @@ func (r *run) schedule(at time.Duration) {
 
 func (r *run) receive(event transport.Event) {
 	r.sim.fingerprint(uint64(r.sim.Now()), uint64(len(event.Data)))
+	if event.Kind == transport.Signalling {
+		r.signalThroughTracker(event)
+	}
 	r.inbox = append(r.inbox, event)
 	r.step()
 }

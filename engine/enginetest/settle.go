@@ -40,8 +40,10 @@ func (s *Sim) divided() error {
 		beat := p.replica().Beat()
 		member := roster.Seated(p.ID(), p.run.core.Contact().Incarnation)
 		switch {
-		case !p.Joined() || member == nil || member.Stint != beat.Stint || beat.Leaving:
+		case !p.Joined() || member == nil || beat.Leaving:
 			return fmt.Errorf("%s is running and has no seat", p.Name)
+		case !member.Votes || member.Stint != beat.Stint:
+			return fmt.Errorf("%s has no vote", p.Name)
 		case p.replica().Epoch() != host.replica().Epoch():
 			return fmt.Errorf("%s does not follow %s", p.Name, host.Name)
 		}

@@ -46,6 +46,9 @@ type Options struct {
 	// MaxPlayers and Rate default to 16 and 30. Rate is also the frames a second.
 	MaxPlayers, Rate int
 	Password         string
+	// These four are as in online.Settings.
+	SilenceLimit, SeatHold time.Duration
+	FillSeats, PassAdmin   bool
 	// Drift is how far a clock's speed may be off. The default, a thousandth, is ten times a bad quartz.
 	Drift float64
 }
@@ -63,6 +66,7 @@ type Sim struct {
 	tracker tracker
 	checker checker
 	quiet   bool // players get no frames
+	retain  int  // see [host.Config]
 
 	report Report
 	err    error
@@ -72,13 +76,21 @@ type Sim struct {
 type Report struct {
 	Entries          int // distinct confirmed entries
 	Elections        int // hosts that took office, after the first
-	LoneTakeovers    int // of those, in a roster of two
+	LoneTakeovers    int // of those, with only two voters
 	Forks            int
 	Resets           int // peers that lost a fork and had entries undone
 	Heals            int // peers that went over to the other side of a fork
 	Relays           int // pairs that talked through a third peer
 	Rejoins          int
 	InterruptedJoins int // joins under way when a host was killed
+
+	// Of the Resets, so many were decided by what a majority had confirmed, and so many by play.
+	ResetsByMajority, ResetsByPlay int
+	Compactions                    int // times that a peer dropped old entries
+	Repairs                        int // peers whose state differed, and was replaced
+	SeatsReleased                  int
+	SessionRestarts                int // times that a peer found that another had forgotten it
+	MeshSignals                    int // signals that the mesh carried when the tracker could not
 
 	// Fingerprint is equal for runs in which the same things happened.
 	Fingerprint uint64
@@ -94,6 +106,7 @@ func New(game *engine.Game, options Options) *Sim {
 		random:  rand.New(rand.NewPCG(options.Seed, 1)),
 		cuts:    map[[2]*Peer]int{},
 	}
+	s.network.Signalling, s.tracker.cuts = true, map[*Peer]int{}
 	s.checker.init()
 	return s
 }

@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,9 +14,10 @@ import (
 const stormTime = 16 * time.Second
 
 // Storm plays a match of 2 to 16 peers through faults chosen by the seed: crashes,
-// quits, restarts, pauses, hidden tabs, partitions, one-way cuts, bad links and bans.
-// Then the faults stop, and the match must settle. The seed also picks the network,
-// unless the options give one.
+// quits, restarts, pauses, announced blocks, hidden tabs, partitions, one-way cuts, bad links, a
+// lost tracker, a corrupted state, changes of host and bans. Then the faults stop, and the match
+// must settle. The seed also picks the network, the silence limit and the seat hold, unless the
+// options give them, and how little of the log is kept.
 //
 // It returns the first violation. Run the same seed with [Options.Trace] to read how
 // it came about.
@@ -24,6 +26,7 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 	if options.Network == (Conditions{}) {
 		s.network.Conditions = s.someNetwork()
 	}
+	s.shrinkLimits()
 	// Every size comes up, and small ones more: their quorums have the most corners.
 	size := 2 + min(s.random.IntN(engine.MaxPlayers-1), s.random.IntN(2*engine.MaxPlayers)/2)
 	s.tracef("a storm of %d peers on %+v", size, s.network.Conditions)
@@ -31,11 +34,17 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 		s.addPeer()
 		_ = s.Run(s.upTo(200 * time.Millisecond)) // a violation stays in s.err
 	}
-	if s.random.IntN(8) == 0 && size > 2 {
+	if s.random.IntN(8) == 0 {
 		s.troubleOneFollower()
 	} else {
 		s.rage()
 	}
+	return s.calm()
+}
+
+// calm ends the faults. The match must then settle, with nobody put out of it without cause.
+func (s *storm) calm() (Report, error) {
+	s.over = true
 	s.Heal()
 	s.expelBanned()
 	_ = s.Settle()
@@ -43,7 +52,7 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 		if p.run == nil || !p.run.core.Ready() {
 			continue
 		}
-		if err := p.Err(); err != nil && !errors.Is(err, engine.ErrBanned) && !errors.Is(err, engine.ErrFull) {
+		if err := p.Err(); err != nil && !errors.Is(err, engine.ErrFull) && !slices.Contains(s.banned, p) {
 			p.Fail(fmt.Errorf("put out of the match: %w", err))
 		}
 	}
@@ -54,6 +63,16 @@ type storm struct {
 	*Sim
 	over   bool
 	banned []*Peer
+}
+
+// shrinkLimits brings within a storm's reach what a match otherwise takes minutes to come to.
+func (s *storm) shrinkLimits() {
+	o := &s.options
+	s.retain = pick(s, []int{0, 2, 16})
+	o.SilenceLimit = cmp.Or(o.SilenceLimit, pick(s, []time.Duration{0, 0, 2 * time.Second, 5 * time.Second}))
+	o.SeatHold = cmp.Or(o.SeatHold, pick(s, []time.Duration{0, 0, time.Second, 4 * time.Second}))
+	s.tracker.reunites = o.SeatHold != 0
+	s.tracef("limits: %d entries, silence %v, hold %v", s.retain, o.SilenceLimit, o.SeatHold)
 }
 
 func (s *storm) upTo(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }
@@ -89,14 +108,15 @@ func (s *storm) later(delay time.Duration, do func()) {
 	})
 }
 
-// troubleOneFollower checks that one peer's bad links depose nobody. They never stay
-// bad long enough for it to fork.
+// troubleOneFollower checks that one peer's bad links cost nothing: nobody leaves, nothing forks
+// and nothing is undone. Nor is the host deposed, unless there is no third to say that it works.
+// The links never stay bad for as long as the grace.
 func (s *storm) troubleOneFollower() {
 	s.network.Conditions.Loss = min(s.network.Conditions.Loss, 0.01)
-	if s.Settle() != nil || len(s.Peers()) < 3 {
+	if s.Settle() != nil || len(s.Peers()) < 2 {
 		return
 	}
-	leader := s.Host()
+	leader, before := s.Host(), s.report
 	epoch := leader.replica().Epoch()
 	victim := pick(s, slices.DeleteFunc(s.Peers(), func(p *Peer) bool { return p == leader }))
 	for range 3 {
@@ -106,11 +126,14 @@ func (s *storm) troubleOneFollower() {
 			func() { s.Cut(victim, leader) },
 			func() { victim.Pause(s.upTo(1500 * time.Millisecond)) },
 		})()
-		_ = s.Run(s.upTo(2 * time.Second))
+		_ = s.Run(s.upTo(1500 * time.Millisecond))
 		s.Heal()
 		_ = s.Run(2 * time.Second)
 	}
-	if leader.replica().Epoch() != epoch {
+	switch after := s.report; {
+	case after.Forks > before.Forks || after.Resets > before.Resets || after.Rejoins > before.Rejoins:
+		s.Fail(fmt.Errorf("the bad links of %s cost a fork, a reset or a leave", victim.Name))
+	case leader.replica().Epoch() != epoch && after.Elections-before.Elections > after.LoneTakeovers-before.LoneTakeovers:
 		s.Fail(fmt.Errorf("the bad links of %s ended the epoch of %s", victim.Name, leader.Name))
 	}
 }
@@ -122,7 +145,6 @@ func (s *storm) rage() {
 			s.strike(peers)
 		}
 	}
-	s.over = true
 	for _, p := range s.Peers() {
 		if p.run.hidden {
 			p.Hide(false)
@@ -153,6 +175,13 @@ func (s *storm) strike(peers []*Peer) {
 		func() { victim.SetConditions(s.badLink()) },
 		func() { victim.ChangeNetwork() },
 		func() { s.ban(other) },
+		func() { s.ban(several...) },
+		func() { s.block(victim) },
+		func() { s.block(several...) },
+		func() { s.sleep(victim) },
+		func() { s.loseTracker(several) },
+		func() { s.corrupt(victim) },
+		func() { s.moveHost(other) },
 	})()
 }
 
@@ -240,17 +269,61 @@ func (s *storm) cutSome(peers []*Peer) {
 // expelBanned ends whoever the founder has banned. A ban made on one side of a fork keeps
 // that side from following the banned player's, which is right, and would never settle.
 func (s *storm) expelBanned() {
-	_ = s.Run(host.ForkGrace)
+	if len(s.banned) > 0 {
+		_ = s.Run(host.ForkGrace)
+	}
 	for _, p := range s.banned {
 		p.Kill()
 	}
 }
 
-func (s *storm) ban(p *Peer) {
-	if founder := s.peers[0]; founder.Joined() && p != founder {
-		s.tracef("%s bans %s", founder.Name, p.Name)
-		_, _ = founder.Match.Ban(p.ID()) // it may be leaving, or busy
-		s.banned = append(s.banned, p)
-		s.maybeReturn(p)
+func (s *storm) ban(victims ...*Peer) {
+	for _, p := range victims {
+		if founder := s.peers[0]; founder.Joined() && p != founder {
+			s.tracef("%s bans %s", founder.Name, p.Name)
+			_, _ = founder.Match.Ban(p.ID()) // it may be leaving, or busy
+			s.banned = append(s.banned, p)
+			s.maybeReturn(p)
+		}
+	}
+}
+
+// block has peers load a level in a browser, which may take longer than they said.
+func (s *storm) block(peers ...*Peer) {
+	for _, p := range peers {
+		if takes := s.outage(); !p.run.paused() {
+			s.tracef("%s will block", p.Name)
+			p.Match.WillBlock(pick(s, []time.Duration{takes / 2, takes, takes + time.Second}))
+			p.Pause(takes)
+		}
+	}
+}
+
+// sleep shuts a laptop, whose network comes back some time after it wakes.
+func (s *storm) sleep(p *Peer) {
+	asleep, offline := s.outage(), s.outage()
+	p.Pause(asleep)
+	s.later(asleep+offline, s.Partition(p))
+	s.later(asleep+offline, s.CutTracker(p))
+}
+
+// loseTracker also breaks one link, so that the mesh has to signal its replacement.
+func (s *storm) loseTracker(peers []*Peer) {
+	s.later(host.SilenceLimit, s.CutTracker(peers...))
+	if link := pick(s, peers).run.node.LinkTo(pick(s, s.peers).run.address); link != nil {
+		link.Close()
+	}
+}
+
+func (s *storm) corrupt(p *Peer) {
+	if p.Joined() {
+		p.corrupt()
+	}
+}
+
+func (s *storm) moveHost(to *Peer) {
+	if founder := s.peers[0]; founder.Joined() {
+		s.tracef("%s asks for %s as host", founder.Name, to.Name)
+		_, _ = pick(s, []func(engine.PlayerID) (engine.Request, error){founder.Match.HandOver, founder.Match.PreferHost})(to.ID())
 	}
 }

@@ -42,6 +42,9 @@ func TestStorms(t *testing.T) {
 					"elections": report.Elections, "lone takeovers": report.LoneTakeovers, "forks": report.Forks,
 					"heals": report.Heals, "resets": report.Resets, "relays": report.Relays,
 					"rejoins": report.Rejoins, "interrupted joins": report.InterruptedJoins,
+					"resets by majority": report.ResetsByMajority, "resets by play": report.ResetsByPlay,
+					"compactions": report.Compactions, "repairs": report.Repairs, "seats released": report.SeatsReleased,
+					"session restarts": report.SessionRestarts, "mesh signals": report.MeshSignals,
 				} {
 					reached[kind] += count
 				}

@@ -8,10 +8,45 @@ import (
 	"github.com/peerfray/peerfray/transport"
 )
 
-// tracker stands in for the real one, with the real lease. Every peer can reach it.
+// tracker stands in for the real one, with the real lease.
 type tracker struct {
 	lease  host.Lease
 	holder transport.Address
+	cuts   map[*Peer]int // how many faults keep each peer from it
+	// reunites has it introduce sides that have become separate matches, as a newcomer would.
+	reunites bool
+}
+
+func (t *tracker) reaches(p *Peer) bool { return t.cuts[p] == 0 }
+
+// trackerRoute returns the run at an address, if the tracker can carry a signal to it from this one.
+func (r *run) trackerRoute(to transport.Address) *run {
+	for _, p := range r.sim.peers {
+		if p.Running() && p.run.address == to && r.sim.tracker.reaches(p) && r.sim.tracker.reaches(r.Peer) {
+			return p.run
+		}
+	}
+	return nil
+}
+
+func (r *run) signalThroughTracker(event transport.Event) {
+	s := r.sim
+	if far := r.trackerRoute(event.To); far != nil {
+		s.network.At(max(s.Now()+s.network.Conditions.Delay, far.pausedUntil), func() { far.node.Signal(r.address, event.Data) })
+	}
+}
+
+// signalCounter is a peer's network as its core sees it, so a signal given to it came by the mesh.
+type signalCounter struct {
+	transport.Network
+	run *run
+}
+
+func (c signalCounter) Signal(from transport.Address, data []byte) {
+	if c.run.trackerRoute(from) == nil {
+		c.run.sim.report.MeshSignals++
+	}
+	c.Network.Signal(from, data)
 }
 
 // visitTracker does what package online does through a tracker, more often.
@@ -22,10 +57,10 @@ func (r *run) visitTracker() {
 	s := r.sim
 	s.network.At(r.throttled(s.Now()+host.HeartbeatEvery/4), r.visitTracker)
 	switch {
-	case r.paused():
+	case r.paused() || !s.tracker.reaches(r.Peer):
 	case !r.core.Ready():
 		for _, p := range s.peers {
-			if p.Joined() {
+			if p.Joined() && s.tracker.reaches(p) {
 				r.core.Introduce(p.run.address)
 			}
 		}
@@ -45,7 +80,7 @@ func (r *run) heartbeat(now time.Duration) {
 		if before.Remembered(now) && t.lease.Epoch != before.Epoch && t.lease.Epoch.Counter <= before.Epoch.Counter {
 			r.Fail(fmt.Errorf("the listing went from epoch %v to %v", before.Epoch, t.lease.Epoch))
 		}
-	case r.core.AwaitsRivals():
+	case r.core.AwaitsRivals() || t.reunites:
 		r.core.Introduce(t.holder)
 	}
 }

@@ -29,6 +29,9 @@ type Network struct {
 	Conditions Conditions
 	// Tap, if set, sees every packet that is sent.
 	Tap func(from, to transport.Address, channel transport.Channel, packet []byte)
+	// Signalling has a dial wait for a knock, an offer and an answer, which the nodes' owners must
+	// carry as on a real network. Otherwise a link needs only an open path.
+	Signalling bool
 
 	random    *rand.Rand
 	now       time.Duration
@@ -98,13 +101,14 @@ type Node struct {
 	address  transport.Address
 	handle   func(transport.Event)
 	links    []*link
-	dialling map[*Node]bool
+	dialling map[*Node]bool // those with whom a link is being set up
+	attempts map[*Node]*attempt
 	dead     bool
 }
 
 // Attach adds a node whose events go to handle.
 func (n *Network) Attach(address transport.Address, handle func(transport.Event)) *Node {
-	node := &Node{network: n, address: address, handle: handle, dialling: map[*Node]bool{}}
+	node := &Node{network: n, address: address, handle: handle, dialling: map[*Node]bool{}, attempts: map[*Node]*attempt{}}
 	n.nodes[address] = node
 	return node
 }
@@ -142,39 +146,6 @@ func (node *Node) LinkTo(address transport.Address) transport.Link {
 		}
 	}
 	return nil
-}
-
-// Signal does nothing: the simulated network needs no signalling.
-func (node *Node) Signal(transport.Address, []byte) {}
-
-// setupTrips is the number of one-way trips that signalling, ICE, DTLS and SCTP take.
-const setupTrips = 12
-
-// Dial opens a link if, after some round trips, both directions are open.
-func (node *Node) Dial(to transport.Address) {
-	n := node.network
-	other := n.nodes[to]
-	if other == nil || other == node || node.dialling[other] || other.dialling[node] {
-		return
-	}
-	out, back := n.Path(node.address, to), n.Path(to, node.address)
-	if out.Cut || back.Cut {
-		return
-	}
-	var setup time.Duration
-	for range setupTrips {
-		delay, arrives := n.cross(out)
-		if setup += delay; !arrives {
-			setup += retransmitDelay / 2
-		}
-	}
-	node.dialling[other] = true
-	n.After(setup, func() {
-		delete(node.dialling, other)
-		if !node.dead && !other.dead && !out.Cut && !back.Cut {
-			connect(node, other)
-		}
-	})
 }
 
 func (node *Node) emit(event transport.Event) {

@@ -96,11 +96,12 @@ func (p *Peer) snapshotNews(cause host.Cause) News {
 		p.Fail(err)
 		return News{}
 	}
-	return News{Snapshot: &Snapshot{State: state, Cause: cause, Closed: p.replica.Closed()}}
+	return News{Snapshot: &Snapshot{State: state, Cause: cause, Closed: p.replica.Closed(), Shared: p.replica.Shared()}}
 }
 
 // TakeNews returns everything that has happened since it was last called.
 func (p *Peer) TakeNews() []News {
+	p.replica.WillBlock(0)
 	if n := &p.news; n.skipped {
 		n.skip(n.cause)
 		n.queue = slices.Insert(n.queue, 0, p.snapshotNews(n.cause))

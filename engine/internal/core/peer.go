@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/mesh"
@@ -53,6 +54,7 @@ type Config struct {
 	Seed    [32]byte // every key and nonce that the peer makes derives from it
 	Log     *slog.Logger
 	Watcher Watcher // may be nil
+	Retain  int     // see [host.Config]
 }
 
 // Watcher sees a peer's every change as it happens, whether or not the game polls.
@@ -61,6 +63,8 @@ type Watcher interface {
 	Restored(*host.Ledger, host.Cause)
 	// Streamed reports a stream value that arrived, or that this peer published.
 	Streamed(from msgs.Contact, key msgs.ValueKey, body []byte)
+	// StartedAgain reports a session that lost what was queued, because the other end had forgotten it.
+	StartedAgain(with msgs.Contact)
 }
 
 // Peer is one player's whole part in a match. It is not safe for concurrent use.
@@ -149,6 +153,8 @@ func New(config Config, now time.Duration) (*Peer, error) {
 		Machine:  p.machine,
 		Listener: (*replicaListener)(p),
 		Random:   rand.New(random),
+		Approve:  p.approve,
+		Retain:   config.Retain,
 	})
 	p.advance(now)
 	if config.Found != nil {
@@ -192,7 +198,9 @@ func (p *Peer) reachRoster() {
 	p.revision = p.replica.Revision()
 	p.mesh.SetRate(roster.Settings.Rate)
 	for _, s := range p.mesh.Sessions() {
-		if reason := roster.Barred(s.Contact().Player); reason != nil {
+		// One that is still present may be needed to confirm its own leave.
+		contact := s.Contact()
+		if reason := roster.Barred(contact.Player); reason != nil && roster.Seated(contact.Player, contact.Incarnation) == nil {
 			s.Dismiss(reason)
 		}
 	}
@@ -217,7 +225,7 @@ func (p *Peer) sayGoodbye() {
 }
 
 func (p *Peer) checkEnd() {
-	if reason := p.replica.Ledger().Roster.Barred(p.contact.Player); reason != nil {
+	if reason := p.replica.Err(); reason != nil && p.replica.Gone() {
 		p.Fail(reason)
 	}
 	if !p.ready {
@@ -260,6 +268,18 @@ func (p *Peer) Leave() {
 	if p.farewellAt == 0 {
 		p.farewellAt = p.now.Awake + farewellWait
 	}
+}
+
+// WillBlock tells the others, before it returns, that this program may be silent for a while.
+// That ends when the game next takes its news.
+func (p *Peer) WillBlock(now, atMost time.Duration) {
+	if p.Playing() != nil {
+		return
+	}
+	p.advance(now)
+	p.replica.WillBlock(atMost)
+	p.replica.Step()
+	p.mesh.Announce()
 }
 
 // Fail ends the peer at its next step, without a goodbye.
@@ -305,8 +325,11 @@ func (p *Peer) Replica() *host.Replica { return p.replica }
 // Mesh returns the peer's links and sessions.
 func (p *Peer) Mesh() *mesh.Mesh { return p.mesh }
 
-// AwaitsRivals reports whether anyone whose seat waits could be playing on in
+// AwaitsRivals reports whether anyone who has a seat and no vote could be playing on in
 // another fork. Once nobody could, the two sides are separate matches.
 func (p *Peer) AwaitsRivals() bool {
-	return len(p.replica.Contacts()) >= p.replica.Ledger().Roster.Size()
+	return slices.ContainsFunc(p.replica.Contacts(), func(c msgs.Contact) bool {
+		m := p.replica.Ledger().Roster.Find(c.Player)
+		return m == nil || !m.Votes
+	})
 }

@@ -71,7 +71,7 @@ func (p *Peer) seated(player *player) bool {
 
 // Playing returns an error unless the peer has joined and is not leaving.
 func (p *Peer) Playing() error {
-	if !p.ready || p.closed || p.farewellAt != 0 {
+	if !p.ready || p.closed || p.farewellAt != 0 || p.replica.Err() != nil {
 		return msgs.ErrNotPlaying
 	}
 	return nil

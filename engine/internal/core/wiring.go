@@ -51,6 +51,9 @@ func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
 }
 
 func (o *meshOwner) Met(s *mesh.Session) {
+	if known := o.players[s.Contact().Player]; known != nil && known.contact == s.Contact() && o.watcher != nil {
+		o.watcher.StartedAgain(s.Contact())
+	}
 	(*Peer)(o).meet(s.Contact())
 	o.replica.Meet(s.Contact(), s)
 }
@@ -103,6 +106,11 @@ type replicaListener Peer
 func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
 	at := l.machine.MomentAt(l.replica.Ledger(), l.replica.MatchTime(l.now.Real), sender)
 	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value}, wish)
+}
+
+func (p *Peer) approve(newcomer msgs.Applicant) *msgs.Refusal {
+	member := &host.Member{Contact: newcomer.Contact, Name: newcomer.Name}
+	return p.machine.Approve(p.machine.MomentAt(p.replica.Ledger(), p.replica.MatchTime(p.now.Real), member))
 }
 
 func (l *replicaListener) Ready() {
