@@ -44,7 +44,8 @@ type Rules[S, A any] struct {
 	// here whatever a sender could get wrong.
 	Query func(*S, Context, A) (Quote, error)
 	// Execute makes the change, once all else has passed. It must be deterministic. It may be
-	// nil if the quote's steps are the whole action.
+	// nil if the quote's steps are the whole action. If it panics, the action is refused and
+	// changes nothing; see [Panicked].
 	Execute func(*S, Context, A)
 }
 

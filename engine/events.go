@@ -3,8 +3,8 @@ package engine
 import "github.com/peerfray/peerfray/msgs"
 
 // Event is something that [Match.Poll] reports: [Ready], [Joined], [Renamed], [Left],
-// [HostChanged], [Confirmed], [Refused], [Received], [Missed], [CaughtUp], [Reset] or [Closed].
-// A game may ignore any of them.
+// [HostChanged], [Confirmed], [Refused], [Received], [Missed], [CaughtUp], [Reset], [Panicked] or
+// [Closed]. A game may ignore any of them.
 type Event interface{ event() }
 
 // Ready is the first event of a peer that has joined. A [Joined] follows for each
@@ -98,6 +98,18 @@ type Reset struct {
 	Desync bool
 }
 
+// Panicked reports a bug in the game: one of its rules or hooks panicked. What it had written was
+// taken back, its action or join was refused with [ErrInvalid], and the match goes on. Every peer
+// reports a panic in an entry, just before that entry's [Confirmed]. Only the host reports one in
+// Admit or Approve, and one in a preview is only logged.
+type Panicked struct {
+	// Rule is the name of an action or a state, and which of its functions ran: "sow.Execute",
+	// "farm.Tick", or "farm.Funds" for that hook and the methods of what it returns.
+	Rule    string
+	Message string
+	Stack   string
+}
+
 // Closed is the last event.
 type Closed struct {
 	// Err is nil if this peer left by choice.
@@ -122,4 +134,5 @@ func (Refused) event()     {}
 func (Received) event()    {}
 func (CaughtUp) event()    {}
 func (Reset) event()       {}
+func (Panicked) event()    {}
 func (Closed) event()      {}

@@ -26,8 +26,7 @@ func (s *State[S]) Ghost(m *Match, step Step) (*S, Result) {
 	if refusal != nil {
 		return s.Predicted(m), resultOf(nil, refusal)
 	}
-	ghost := m.forecast().Fork()
-	verdict := ghost.Perform(at, step.call, rules.Terms{NoSpend: true})
+	ghost, verdict := m.forecast().Ghost(at, step.call)
 	return ghost.States[s.index].(*S), resultOf(&verdict, verdict.Refusal)
 }
 
@@ -64,8 +63,8 @@ func (m *Match) forecast() *rules.Machine {
 		clock := m.Clock()
 		v.forecast = v.machine.Fork()
 		for _, request := range v.open {
-			if call, refusal := v.machine.Decode(request.wish); refusal == nil && request.wish.Amendment == nil {
-				v.forecast.Perform(v.forecast.MomentAt(&v.ledger, clock, self), call, rules.Terms{})
+			if request.wish.Amendment == nil {
+				_, _ = v.forecast.Perform(v.forecast.MomentAt(&v.ledger, clock, self), request.wish, nil)
 			}
 		}
 	}

@@ -46,6 +46,10 @@ type pending struct {
 func (v *view) init(peer *core.Peer) {
 	v.game, v.self = peer.Game(), peer.Contact()
 	v.machine = rules.NewMachine(v.game, peer.Log())
+	v.machine.OnPanic = func(p rules.Panic) { v.emit(Panicked(p)) }
+	if protocol, ok := peer.Replica().Ledger().Machine.(*rules.Machine); ok {
+		v.machine.ShareLog(protocol)
+	}
 	v.ledger.Machine = v.machine
 }
 
@@ -92,6 +96,8 @@ func (v *view) digestNews() bool {
 		v.emit(Received{From: m.From, Kind: v.game.Messages[m.Kind].Name, Value: pointee(m.Value)})
 	case item.Missed != nil:
 		v.emit(Missed(*item.Missed))
+	case item.Panic != nil:
+		v.emit(Panicked(*item.Panic))
 	case item.Ended:
 		v.closed, v.news = true, nil
 		v.loseRequests(^uint64(0))

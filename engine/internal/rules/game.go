@@ -110,6 +110,7 @@ type Action struct {
 	Title       string
 	WhilePaused bool
 	Cooldown    time.Duration
+	Resubmit    bool // concerns the sender alone, so it is no part of the schema
 
 	Admit   func(state any, at Admission, action any) error
 	Query   func(state any, at Moment, action any) (Quote, error)
@@ -123,7 +124,7 @@ type Moment struct {
 	Seed   msgs.Hash
 	Step   int // which of an action's nested steps this is, so that each has its own randomness
 	Host   msgs.PlayerID
-	Roster *host.Roster
+	Roster *host.Roster // rules may read only what [sameToRules] compares
 	Member *host.Member // whom the hook is about; nil for a tick
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -17,15 +16,24 @@ type Machine struct {
 	// States holds a pointer to each state, in the order of the game's definitions.
 	States []any
 
-	game *Game
-	log  *slog.Logger
-	// borrowed marks the states that are still the parent's. It is nil unless this is a fork.
+	// OnPanic, if set, is told once of each panic during Apply, Admit or Approve. It is not told of
+	// those in previews, which may come every frame, and a fork does not inherit it.
+	OnPanic func(Panic)
+
+	game    *Game
+	journal journal
+	log     *panicLog
+	// running is the rule that was called last, on this machine or a fork of it.
+	running *rule
+
+	// borrowed marks the states that are still the parent's. Both are nil unless this is a fork.
+	parent   *Machine
 	borrowed []bool
 }
 
 // NewMachine returns the game's states as a match starts with them.
 func NewMachine(game *Game, log *slog.Logger) *Machine {
-	m := &Machine{game: game, log: log}
+	m := &Machine{game: game, log: &panicLog{log: log}, running: &rule{}}
 	for _, state := range game.States {
 		m.States = append(m.States, state.New())
 	}
@@ -38,12 +46,17 @@ func (m *Machine) Book() *Book { return m.States[0].(*Book) }
 // Fork returns a machine that can be changed without changing this one. It copies a state only
 // when it first writes to it, so it is good only until this one changes.
 func (m *Machine) Fork() *Machine {
-	return &Machine{States: slices.Clone(m.States), game: m.game, log: m.log, borrowed: slices.Repeat([]bool{true}, len(m.States))}
+	return &Machine{
+		States: slices.Clone(m.States), game: m.game, log: m.log, running: m.running,
+		parent: m, borrowed: slices.Repeat([]bool{true}, len(m.States)),
+	}
 }
+
+func (m *Machine) borrows(index int) bool { return m.parent != nil && m.borrowed[index] }
 
 // writable is called only under guard, which turns a state that cannot be copied into a refusal.
 func (m *Machine) writable(index int) any {
-	if m.borrowed != nil && m.borrowed[index] {
+	if m.borrows(index) {
 		own, err := m.game.States[index].Shape.Clone(m.States[index])
 		if err != nil {
 			panic(err)
@@ -58,13 +71,15 @@ func (m *Machine) adopt(fork *Machine) {
 	for i, state := range fork.States {
 		switch {
 		case state == m.States[i] || fork.borrowed[i]:
-		case m.borrowed != nil && m.borrowed[i]:
+		case m.borrows(i):
 			m.States[i], m.borrowed[i] = state, false
 		default:
-			reflect.ValueOf(m.States[i]).Elem().Set(reflect.ValueOf(state).Elem())
+			overwrite(m.States[i], state)
 		}
 	}
 }
+
+func overwrite(state, with any) { reflect.ValueOf(state).Elem().Set(reflect.ValueOf(with).Elem()) }
 
 // MomentAt returns the moment at which a member would act, at a time on the clock, if its
 // entry came right after a ledger's last.
@@ -74,8 +89,9 @@ func (m *Machine) MomentAt(ledger *host.Ledger, clock time.Duration, member *hos
 
 // Apply runs the hooks for one entry: deadlines first, so that an action sees whatever fell
 // due before it, then roster changes, then the action. It returns that action's *Verdict.
+// A hook or an action that panics changes nothing, and the others still apply.
 func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Changes) (any, *msgs.Refusal) {
-	at := Moment{Time: m.Book().Time(e.Time), Clock: e.Time, Seed: e.Hash, Host: e.Epoch.Host, Roster: roster}
+	at := Moment{Time: m.Book().Time(e.Time), Clock: e.Time, Seed: e.Hash, Host: e.Epoch.Host, Roster: m.journal.freeze(roster)}
 	for i := range m.game.States {
 		m.applyHooks(i, at, changes)
 	}
@@ -83,33 +99,33 @@ func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Change
 	if request == nil || request.Wish.Amendment != nil || changes.Refusal != nil {
 		return nil, nil
 	}
-	call, refusal := m.Decode(request.Wish)
-	if refusal != nil {
+	at.Member = at.Roster.Find(request.Player)
+	verdict, refusal := m.Perform(at, request.Wish, request.Refusal)
+	if verdict == nil {
 		return nil, refusal
 	}
-	at.Member = roster.Find(request.Player)
-	verdict := m.Perform(at, call, Terms{Veto: request.Refusal})
-	return &verdict, verdict.Refusal
+	return verdict, refusal
 }
 
 func (m *Machine) applyHooks(index int, at Moment, changes *host.Changes) {
 	definition := &m.game.States[index]
-	call := func(hook func(any, Moment), member *host.Member) {
-		if at.Member = member; hook != nil {
-			_ = m.guard(func() error { hook(m.writable(index), at); return nil }) // logged, and there is nobody to refuse
+	call := func(name string, hook func(any, Moment), member *host.Member) {
+		if hook != nil {
+			at.Member = member
+			m.write(write{at: at, hook: hook, hookName: name, state: index}) // there is nobody to refuse
 		}
 	}
-	if deadline, set := m.deadline(index); set && deadline <= at.Time {
-		call(definition.Tick, nil)
+	if deadline, set := m.deadline(index, m.OnPanic); set && deadline <= at.Time {
+		call("Tick", definition.Tick, nil)
 	}
-	for i := range changes.Left {
-		call(definition.Left, &changes.Left[i])
+	for _, member := range changes.Left {
+		call("Left", definition.Left, &member)
 	}
-	for i := range changes.Released {
-		call(definition.Released, &changes.Released[i])
+	for _, member := range changes.Released {
+		call("Released", definition.Released, &member)
 	}
-	for i := range changes.Joined {
-		call(definition.Joined, &changes.Joined[i])
+	for _, member := range changes.Joined {
+		call("Joined", definition.Joined, &member)
 	}
 }
 
@@ -122,7 +138,8 @@ func (m *Machine) Admit(at Admission, wish msgs.Wish) *msgs.Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	return m.guard(func() error { return call.Action.Admit(m.States[call.Action.State], at, call.Params) })
+	m.enter(call.Action.Name, "Admit")
+	return m.read(m.OnPanic, func() error { return call.Action.Admit(m.States[call.Action.State], at, call.Params) })
 }
 
 // Approve gives the host's verdict on a newcomer, who is the moment's member.
@@ -131,7 +148,8 @@ func (m *Machine) Approve(at Moment) *msgs.Refusal {
 		if state.Approve == nil {
 			continue
 		}
-		if refusal := m.guard(func() error { return state.Approve(m.States[i], at) }); refusal != nil {
+		m.enter(state.Name, "Approve")
+		if refusal := m.read(m.OnPanic, func() error { return state.Approve(m.States[i], at) }); refusal != nil {
 			return refusal
 		}
 	}
@@ -151,24 +169,12 @@ func (m *Machine) Decode(wish msgs.Wish) (Call, *msgs.Refusal) {
 	return Call{action, params}, nil
 }
 
-// guard turns a panic in the game's code into a refusal. Every peer applies every
-// action, so one unchecked index would otherwise let a player crash them all.
-func (m *Machine) guard(run func() error) (refusal *msgs.Refusal) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			m.log.Error("the game's rules panicked", "panic", problem, "stack", string(debug.Stack()))
-			refusal = msgs.AsRefusal(msgs.ErrInvalid.Because(fmt.Sprint("the game's rules panicked: ", problem)))
-		}
-	}()
-	if err := run(); err != nil {
-		return msgs.AsRefusal(err)
-	}
-	return nil
-}
-
-func (m *Machine) deadline(index int) (at time.Duration, set bool) {
-	if hook := m.game.States[index].Deadline; hook != nil {
-		_ = m.guard(func() error { at, set = hook(m.States[index]); return nil }) // logged, and taken as no deadline
+// deadline takes a panic for no deadline. Nothing is undone after one: the host asks at every
+// step, and could not afford to decode the states as often.
+func (m *Machine) deadline(index int, report func(Panic)) (at time.Duration, set bool) {
+	if definition := &m.game.States[index]; definition.Deadline != nil {
+		m.enter(definition.Name, "Deadline")
+		_, _ = m.guard(report, func() error { at, set = definition.Deadline(m.States[index]); return nil })
 	}
 	return at, set
 }
@@ -176,14 +182,14 @@ func (m *Machine) deadline(index int) (at time.Duration, set bool) {
 // Deadline is the earliest of the states' deadlines, on the clock. In a pause none comes.
 func (m *Machine) Deadline() (earliest time.Duration, set bool) {
 	for i := range m.States {
-		if at, ok := m.deadline(i); ok && (!set || at < earliest) {
+		if at, ok := m.deadline(i, nil); ok && (!set || at < earliest) {
 			earliest, set = at, true
 		}
 	}
 	return earliest + m.Book().Lag, set && !m.Book().Paused
 }
 
-// Save encodes each state.
+// Save encodes each state. The machine keeps the bytes, so the caller must not change them.
 func (m *Machine) Save() ([][]byte, error) {
 	sections := make([][]byte, len(m.States))
 	for i, state := range m.States {
@@ -192,10 +198,13 @@ func (m *Machine) Save() ([][]byte, error) {
 			return nil, err
 		}
 	}
+	if m.parent == nil {
+		m.journal.restart(slices.Clone(sections))
+	}
 	return sections, nil
 }
 
-// Load replaces every state, or none.
+// Load replaces every state, or none. The machine keeps the bytes, as after Save.
 func (m *Machine) Load(sections [][]byte) error {
 	if len(sections) != len(m.States) {
 		return fmt.Errorf("%d sections for a game with %d states", len(sections), len(m.States))
@@ -207,6 +216,7 @@ func (m *Machine) Load(sections [][]byte) error {
 			return err
 		}
 	}
-	m.States = states
+	m.States, m.parent, m.borrowed = states, nil, nil
+	m.journal.restart(slices.Clone(sections))
 	return nil
 }

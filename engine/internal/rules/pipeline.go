@@ -50,33 +50,47 @@ const (
 	MaxSteps   = 4096
 )
 
-// Query says what Perform would do, and changes nothing.
+// Query says what would become of a call, and changes nothing.
 func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
 	verdict := Verdict{Call: call}
-	verdict.Refusal = m.guard(func() error {
+	verdict.Refusal = m.read(nil, func() error {
 		_, err := m.judge(at, &verdict, terms)
 		return err
 	})
 	return verdict
 }
 
-// Perform is the one way by which an action changes a state.
-func (m *Machine) Perform(at Moment, call Call, terms Terms) Verdict {
-	verdict := Verdict{Call: call}
-	verdict.Refusal = m.guard(func() error {
-		stage, err := m.judge(at, &verdict, terms)
-		if err != nil {
-			return err
-		}
-		stage.execute(at, call)
-		m.adopt(stage)
-		if verdict.Cost != 0 && !terms.NoSpend {
-			m.game.Funds(m.writable(m.game.FundsState)).Charge(at.Member.Contact.Player, verdict.Cost, verdict.Category)
-		}
-		m.record(at, &verdict)
-		return nil
-	})
-	return verdict
+// Perform is the one way by which an action changes a state. If it is refused, it changes nothing.
+// The verdict is nil for a wish that cannot be decoded. The machine keeps the arguments until
+// its next Save, so nothing that they point to may change.
+func (m *Machine) Perform(at Moment, wish msgs.Wish, veto *msgs.Refusal) (*Verdict, *msgs.Refusal) {
+	return m.write(write{at: at, wish: wish, veto: veto})
+}
+
+// Ghost returns a fork on which a call has been performed free of charge, unless it was refused.
+func (m *Machine) Ghost(at Moment, call Call) (*Machine, Verdict) {
+	ghost, verdict := m.Fork(), Verdict{Call: call}
+	verdict.Refusal = m.read(nil, func() error { return ghost.perform(at, &verdict, Terms{NoSpend: true}) })
+	if verdict.Refusal != nil {
+		ghost = m.Fork()
+	}
+	return ghost, verdict
+}
+
+// perform takes the verdict's call through the whole pipeline. It runs only under guard.
+func (m *Machine) perform(at Moment, verdict *Verdict, terms Terms) error {
+	stage, err := m.judge(at, verdict, terms)
+	if err != nil {
+		return err
+	}
+	stage.execute(at, verdict.Call)
+	m.adopt(stage)
+	if verdict.Cost != 0 && !terms.NoSpend {
+		m.writable(m.game.FundsState)
+		m.funds().Charge(at.Member.Contact.Player, verdict.Cost, verdict.Category)
+	}
+	m.record(at, verdict)
+	return nil
 }
 
 // judge fills in the verdict's quote. It returns the machine on which the call is to be
@@ -125,6 +139,7 @@ func (m *Machine) funds() Funds {
 	if m.game.Funds == nil {
 		return nil
 	}
+	m.enter(m.game.States[m.game.FundsState].Name, "Funds")
 	return m.game.Funds(m.States[m.game.FundsState])
 }
 
@@ -132,11 +147,13 @@ func (m *Machine) quote(at Moment, call Call) (Quote, error) {
 	if call.Action.Query == nil {
 		return Quote{}, nil
 	}
+	m.enter(call.Action.Name, "Query")
 	return call.Action.Query(m.States[call.Action.State], at, call.Params)
 }
 
 func (m *Machine) execute(at Moment, call Call) {
 	if call.Action.Execute != nil {
+		m.enter(call.Action.Name, "Execute")
 		call.Action.Execute(m.writable(call.Action.State), at, call.Params)
 	}
 }
