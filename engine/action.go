@@ -34,6 +34,9 @@ type Rules[S, A any] struct {
 	WhilePaused bool
 	// Cooldown is how long a player must wait after each success. It runs on in a pause.
 	Cooldown time.Duration
+	// Resubmit has the action submitted again if a lost fork undoes it. It then goes through the
+	// whole pipeline against the winner's state, and may be refused. See [Reset.Undone].
+	Resubmit bool
 
 	// Admit, if set, runs on the host alone before it orders the action, and may read
 	// streams: is the ship near the pickup? It runs on the engine's goroutine, sees the
@@ -66,7 +69,7 @@ func NewAction[S, A any](state *State[S], name string, r Rules[S, A]) *Action[A]
 	definition := &rules.Action{
 		Name: name, Index: len(g.Actions), State: state.index,
 		Shape: define[A](game, "action", name, g.Actions, maxDefinitions, func(d *rules.Action) string { return d.Name }),
-		For:   cmp.Or(r.For, Admins), Title: r.Title, WhilePaused: r.WhilePaused, Cooldown: r.Cooldown,
+		For:   cmp.Or(r.For, Admins), Title: r.Title, WhilePaused: r.WhilePaused, Cooldown: r.Cooldown, Resubmit: r.Resubmit,
 	}
 	switch {
 	case r.Execute == nil && r.Query == nil:
@@ -120,10 +123,11 @@ func (m *Match) Submit(step Step) (Request, error) {
 	if err != nil {
 		return 0, err
 	}
-	return m.submit(action.Name, pointee(step.call.Params), msgs.Wish{Action: uint16(action.Index), Body: body})
+	return m.submit(pending{kind: action.Name, action: pointee(step.call.Params), wish: msgs.Wish{Action: uint16(action.Index), Body: body}})
 }
 
-func (m *Match) submit(kind string, action any, wish msgs.Wish) (request Request, err error) {
+// submit numbers a request and sends it.
+func (m *Match) submit(p pending) (_ Request, err error) {
 	v := m.seen()
 	if len(v.open) >= maxUnpolledRequests {
 		return 0, msgs.ErrBusy.Because("the results of earlier requests have not been polled")
@@ -131,12 +135,14 @@ func (m *Match) submit(kind string, action any, wish msgs.Wish) (request Request
 	if !m.lockPlaying(&err) {
 		return 0, err
 	}
-	number, err := m.handle.Peer.Replica().Submit(wish)
+	number, err := m.handle.Peer.Replica().Submit(p.wish)
 	m.unlock()
-	if err == nil {
-		v.open, v.forecast = append(v.open, pending{Request(number), kind, action, wish}), nil
+	if err != nil {
+		return 0, err
 	}
-	return Request(number), err
+	p.request, p.submittedAt = Request(number), v.ledger.Mark.Index
+	v.open, v.forecast, v.receipts.last = append(v.open, p), nil, p.request
+	return p.request, nil
 }
 
 // Query is [Action.Query] for an action that comes as a step.

@@ -42,7 +42,7 @@ func (m *Match) SetAdmin(player PlayerID, admin bool) (Request, error) {
 }
 
 // HandOver asks the host to pass its role to a player. [HostChanged] follows, unless the two
-// cannot reach each other.
+// cannot reach each other. It clears [Match.PreferredHost], or the role would come straight back.
 func (m *Match) HandOver(player PlayerID) (Request, error) {
 	return m.amend(msgs.Amendment{Verb: msgs.PassHost, Player: player})
 }
@@ -63,5 +63,5 @@ func (m *Match) Rename(name string) (Request, error) {
 }
 
 func (m *Match) amend(amendment msgs.Amendment) (Request, error) {
-	return m.submit(amendment.Verb.String(), nil, msgs.Wish{Amendment: &amendment})
+	return m.submit(pending{kind: amendment.Verb.String(), wish: msgs.Wish{Amendment: &amendment}})
 }

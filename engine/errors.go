@@ -10,6 +10,7 @@ type Refusal = msgs.Refusal
 // Reasons for which a join fails or a match closes.
 var (
 	ErrFull          error = msgs.ErrFull
+	ErrNotOpen       error = msgs.ErrNotOpen // see [Match.SetOpen]
 	ErrWrongPassword error = msgs.ErrWrongPassword
 	ErrWrongVersion  error = msgs.ErrWrongVersion // another game, version or set of definitions
 	ErrWrongMatch    error = msgs.ErrWrongMatch   // whoever answered does not hold the code's key

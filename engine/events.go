@@ -20,8 +20,9 @@ type Renamed struct {
 	Was    string
 }
 
-// Left reports a player who is off the roster. It can be this player, after a long
-// pause or a lost fork; the engine then seats it again by itself.
+// Left reports a player who has quit, been kicked, restarted, or been silent for longer than the
+// match's silence limit. A takeover or a fork does not cause one. It can be this player, if the
+// others did not hear it for that long; the engine then seats it again by itself.
 type Left struct {
 	Player Player
 	// Reason is "quit", "timeout", "kicked" or "rejoining".
@@ -44,14 +45,16 @@ type Confirmed struct {
 	Hash  Hash // of this entry and all before it
 	// Kind is the name of an action, or one of the engine's own: "view", "join",
 	// "leave", "check", "tick", "kick", "ban", "unban", "promote", "demote", "rename", "rate",
-	// "handover", "pause", "resume", "set_group", "permit", and "refused" for a request that had
-	// no effect.
+	// "handover", "close_match", "open_match", "prefer_host", "pause", "resume", "set_group",
+	// "permit", and "refused" for a request that had no effect. A "promote" may also be the host's
+	// own doing, in a match that passes the role on when no admin is left.
 	Kind string
 	// Player sent the request, or joined or left. For other entries it is the host.
 	Player PlayerID
 	// Subject is the player whom a kick, a ban, a promotion or the like is about.
 	Subject PlayerID
-	// Action holds an action's parameters, as the type that it was defined with.
+	// Action holds an action's parameters, as the type that it was defined with. It is nil for
+	// "close_match", "open_match" and "prefer_host", unless they are a game's actions of those names.
 	Action any
 	// Result is that of a request, whoever sent it.
 	Result Result
@@ -90,12 +93,17 @@ type Missed struct {
 type CaughtUp struct{ Index uint64 }
 
 // Reset says that the states were replaced, and that entries seen here may have been
-// undone. Rebuild whatever was derived from them.
+// undone. Rebuild whatever was derived from them. [Reset.Undone] lists this player's own.
 type Reset struct {
 	Index uint64
 	// Desync is true if this peer's state had come to differ from the others', and
 	// false if its side lost a fork.
 	Desync bool
+	// Incomplete says that requests older than those in [Reset.Undone] may have been undone too.
+	// A peer remembers its latest 4,096, or 4 MiB of them.
+	Incomplete bool
+
+	undone *[]Undone // a pointer, so that events can be compared
 }
 
 // Panicked reports a bug in the game: one of its rules or hooks panicked. What it had written was

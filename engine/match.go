@@ -36,7 +36,7 @@ func attach(handle *core.Handle) *Match {
 	for _, stream := range m.game.Streams {
 		m.feeds = append(m.feeds, stream.NewFeed().(anyFeed))
 	}
-	m.view.init(handle.Peer)
+	m.view.init(handle.Peer, m.redo)
 	return m
 }
 
@@ -44,8 +44,8 @@ func attach(handle *core.Handle) *Match {
 // states and streams up to date. While an event is being handled, the roster and
 // states are as they were right after it. Events left by a break come next time.
 //
-// Polling does not drive the protocol: a game may stop to load a level without being
-// taken for dead.
+// Natively the protocol runs on while the game does not poll. A browser has one thread, so
+// call [Match.WillBlock] before anything that keeps it for long, such as loading a level.
 func (m *Match) Poll() iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		m.fetch()

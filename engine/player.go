@@ -23,8 +23,9 @@ type Player struct {
 	ID PlayerID
 	// Name is one line of printable text, unique in the match in any letter case.
 	Name string
-	// Seat is below MaxPlayers. It waits two minutes for a player who has left, unless
-	// a newcomer needs it.
+	// Seat is below MaxPlayers. It waits for a player who has left, by default for two minutes.
+	// That of one who dropped out is kept from strangers meanwhile; that of one who quit or was
+	// kicked waits only until a newcomer needs it.
 	Seat int
 	// Admin is true of the founder and of those whom an admin has promoted. It has
 	// nothing to do with being host.

@@ -21,19 +21,28 @@ type State[S any] struct {
 	index int
 }
 
-// Hooks are the changes to a state that no player asks for. Any may be nil.
+// Hooks are the changes to a state that no player asks for. Any may be nil. One that panics
+// changes nothing; see [Panicked].
 type Hooks[S any] struct {
 	// New returns the state as a match starts with it. The default is the zero value.
 	New func() S
 
+	// Approve decides whether a newcomer who has no seat may join. It runs on the host alone, on
+	// the engine's goroutine, possibly more than once for one join, and must change nothing. The
+	// context's player has the newcomer's ID, the name that it asks for, and a Seat of -1. An error
+	// refuses the join and reaches the newcomer, with its code if it is a [*Refusal].
+	Approve func(*S, Context) error
+
 	// Joined runs when a player takes a seat or comes back to one.
 	Joined func(*S, Context)
-	// Left runs once each time a player leaves the roster, for whatever reason.
+	// Left runs once each time a player quits, is kicked, restarts or passes the silence limit.
+	// A takeover or a fork does not run it.
 	Left func(*S, Context)
 	// Released runs when a seat stops waiting for its player: forget the score here.
 	Released func(*S, Context)
 
-	// Deadline returns the match time at which Tick should next run, if any.
+	// Deadline returns the match time at which Tick should next run, if any. It must change
+	// nothing.
 	Deadline func(*S) (time.Duration, bool)
 	// Tick runs at the first entry at or after the deadline. The host logs one if no
 	// other comes.
@@ -86,6 +95,13 @@ func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
 		},
 		Joined: eraseHook(hooks.Joined), Left: eraseHook(hooks.Left),
 		Released: eraseHook(hooks.Released), Tick: eraseHook(hooks.Tick),
+	}
+	if hooks.Approve != nil {
+		definition.Approve = func(state any, at rules.Moment) error {
+			newcomer := contextOf(at)
+			newcomer.Player.Seat = -1 // zero is somebody's
+			return hooks.Approve(state.(*S), newcomer)
+		}
 	}
 	if hooks.Deadline != nil {
 		definition.Deadline = func(state any) (time.Duration, bool) { return hooks.Deadline(state.(*S)) }

@@ -30,6 +30,10 @@ type view struct {
 	// revision rises with every request, change of roster and snapshot.
 	revision uint64
 
+	receipts receipts
+	// redo is [Match.redo]. So news is never digested under the handle's lock.
+	redo func([]loss) *[]Undone
+
 	ready, closed bool
 	// spoiled says that this copy differs from the protocol's, and awaits a snapshot.
 	spoiled bool
@@ -41,10 +45,13 @@ type pending struct {
 	kind    string
 	action  any
 	wish    msgs.Wish
+
+	submittedAt uint64 // the view's index then
+	earlier     []span // one for each time that the action has been undone
 }
 
-func (v *view) init(peer *core.Peer) {
-	v.game, v.self = peer.Game(), peer.Contact()
+func (v *view) init(peer *core.Peer, redo func([]loss) *[]Undone) {
+	v.game, v.self, v.redo = peer.Game(), peer.Contact(), redo
 	v.machine = rules.NewMachine(v.game, peer.Log())
 	v.machine.OnPanic = func(p rules.Panic) { v.emit(Panicked(p)) }
 	if protocol, ok := peer.Replica().Ledger().Machine.(*rules.Machine); ok {
@@ -132,6 +139,9 @@ func (v *view) apply(e *msgs.Entry) {
 		confirmed.Kind = "check"
 	case e.Request != nil:
 		refused = v.describeRequest(&confirmed, e.Request, &outcome)
+	case e.Vote != nil: // games never see votes, so it stays a tick
+	case e.Promote != nil:
+		confirmed.Kind, confirmed.Subject, confirmed.Result = msgs.Promote.String(), *e.Promote, Result{Status: OK}
 	}
 	v.emit(confirmed)
 	if refused != nil {
@@ -148,7 +158,8 @@ func (v *view) apply(e *msgs.Entry) {
 	}
 }
 
-// engineKinds are the values of Confirmed.Kind that belong to no action.
+// engineKinds are the values of Confirmed.Kind that no action may have as its name. The list cannot
+// grow, since a game may already use any other.
 var engineKinds = []string{
 	"view", "join", "leave", "check", "tick", "refused", "kick", "ban", "unban", "promote", "demote", "rename", "rate", "handover",
 }
@@ -178,6 +189,7 @@ func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outc
 		return &Refused{own.request, own.kind, own.action, resultOf(verdict, outcome.Refusal), outcome.Refusal}
 	}
 	confirmed.Request = own.request
+	v.receipts.add(receipt{own, confirmed.Result, confirmed.Index, v.seat().Since})
 	return nil
 }
 
@@ -200,6 +212,14 @@ func (v *view) awaits(request Request) bool { return len(v.open) > 0 && request 
 // seat returns this player's, or nil.
 func (v *view) seat() *host.Member { return v.ledger.Roster.Seated(v.self.Player, v.self.Incarnation) }
 
+// seatIn returns this run's seat in a roster, present or waiting, or nil.
+func (v *view) seatIn(roster *host.Roster) *host.Member {
+	if m := roster.Find(v.self.Player); m != nil && m.Contact == v.self {
+		return m
+	}
+	return nil
+}
+
 func (v *view) restore(snapshot *core.Snapshot) {
 	before := v.ledger
 	image, err := host.ReadImage(snapshot.State)
@@ -211,13 +231,15 @@ func (v *view) restore(snapshot *core.Snapshot) {
 		v.spoiled = true
 		return
 	}
+	losses, incomplete := v.receipts.settle(snapshot, v.seatIn(&before.Roster), v.seatIn(&v.ledger.Roster))
 	switch index := v.ledger.Mark.Index; {
 	case !v.ready:
 		v.emit(Ready{})
-	case snapshot.Cause == host.CaughtUp && !v.spoiled:
+	case snapshot.Cause == host.CaughtUp && !v.spoiled && len(losses) == 0 && !incomplete:
 		v.emit(CaughtUp{index})
 	default:
-		v.emit(Reset{Index: index, Desync: snapshot.Cause != host.Healed})
+		desync := snapshot.Cause == host.Repaired || snapshot.Cause == host.CaughtUp && v.spoiled
+		v.emit(Reset{Index: index, Desync: desync, Incomplete: incomplete, undone: v.redo(losses)})
 	}
 	if epoch := v.ledger.Epoch; v.ready && epoch != before.Epoch {
 		v.emit(HostChanged{Host: epoch.Host, Epoch: epoch.Counter})
