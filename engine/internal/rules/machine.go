@@ -112,7 +112,7 @@ func (m *Machine) applyHooks(index int, at Moment, changes *host.Changes) {
 	call := func(name string, hook func(any, Moment), member *host.Member) {
 		if hook != nil {
 			at.Member = member
-			m.write(write{at: at, hook: hook, hookName: name, state: index}) // there is nobody to refuse
+			_, _ = m.write(write{at: at, hook: hook, hookName: name, state: index}) // there is nobody to refuse
 		}
 	}
 	if deadline, set := m.deadline(index, m.OnPanic); set && deadline <= at.Time {

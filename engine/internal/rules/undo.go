@@ -54,7 +54,7 @@ func (m *Machine) undo() {
 		return
 	}
 	for _, w := range m.journal.writes {
-		m.run(w, nil)
+		_, _, _ = m.run(w, nil) // each was reported the first time
 	}
 	if len(m.journal.writes) > 0 {
 		m.checkpoint() // so that the next panic does not repeat them
