@@ -135,7 +135,11 @@ func (m *Match) submit(p pending) (_ Request, err error) {
 	if !m.lockPlaying(&err) {
 		return 0, err
 	}
-	number, err := m.handle.Peer.Replica().Submit(p.wish)
+	submit := m.handle.Peer.Replica().Submit
+	if len(p.earlier) > 0 {
+		submit = m.handle.Peer.Replica().Resubmit
+	}
+	number, err := submit(p.wish)
 	m.unlock()
 	if err != nil {
 		return 0, err

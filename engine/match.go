@@ -69,6 +69,7 @@ func (m *Match) fetch() {
 	m.handle.Lock()
 	defer m.handle.Unlock()
 	peer, seenRewinds := m.handle.Peer, m.rewinds
+	peer.Replica().WillBlock(0)
 	m.polledAt = m.handle.Driver.Now()
 	m.polledClock = peer.Clock(m.polledAt)
 	if m.replaying, m.rewinds = peer.Replaying(); m.rewinds != seenRewinds {

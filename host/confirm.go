@@ -54,6 +54,9 @@ func (r *protocol) restored(cause Cause) {
 	r.clock.Reach(r.history.ledger.Time, r.now.Real)
 	r.audit.restart()
 	r.attendance.restart()
+	if cause == Healed {
+		r.requests.closeUpTo(r.requests.lastRepeat)
+	}
 	r.requests.abandon(r.self.Contact, &r.history.ledger.Roster)
 	r.election.madeProgress()
 	r.listener.Restored(cause)

@@ -59,7 +59,8 @@ func (e *election) observe(role role) {
 	case e.working:
 		e.madeProgress()
 		e.tryAt, e.open, e.failures = 0, noBid, 0
-	case e.awaitsBlocked():
+	case e.awaitsBlocked(), host != nil && host.up() && e.suspects(host, 0):
+		// The grace starts only when a link is down, which leaves the time to dial another.
 		e.madeProgress()
 	default:
 		e.stranded = now-e.workedAt >= ForkGrace || e.deserted()
@@ -109,11 +110,14 @@ func (e *election) next() bid {
 	if open := e.openBid(); open != e.open {
 		e.open, e.openSince = open, e.now.Awake
 	}
-	wait := e.headStartOfOthers()
-	if e.open == bidAlone {
-		wait = 0
+	at := max(e.tryAt, e.openSince) + e.headStartOfOthers()
+	switch {
+	case e.open == bidAlone && e.epoch.Host == e.id():
+		return bidAlone // the claim that this peer has made needs a promise that will not come
+	case e.open == bidAlone:
+		at = e.tryAt
 	}
-	if e.now.Awake < max(e.tryAt, e.openSince)+wait {
+	if e.now.Awake < at {
 		return noBid
 	}
 	return e.open

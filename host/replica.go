@@ -203,6 +203,14 @@ func (r *Replica) Submit(wish msgs.Wish) (uint64, error) {
 	return r.protocol.requests.add(wish)
 }
 
+// Resubmit is Submit for a wish that a heal has undone. Another heal may bring the first request
+// back, so this one is not carried over to that history: it is closed with no answer.
+func (r *Replica) Resubmit(wish msgs.Wish) (uint64, error) {
+	number, err := r.Submit(wish)
+	r.protocol.requests.lastRepeat = max(r.protocol.requests.lastRepeat, number)
+	return number, err
+}
+
 // OpenRequests is the number of this peer's requests that await an answer.
 func (r *Replica) OpenRequests() int { return len(r.protocol.requests.open) }
 
@@ -247,7 +255,10 @@ func (r *Replica) Gone() bool {
 	if !n.leaving {
 		return false
 	}
-	if n.seat(&n.history.ledger.Roster) == nil && n.seat(&n.history.latest) == nil || n.now.Awake-r.protocol.leavingAt > leaveLinger {
+	// A follower may see its leave confirmed before the host has its acknowledgement.
+	f, follows := r.protocol.role.(*following)
+	needed := follows && f.established && f.told < n.history.confirmed()
+	if !needed && n.seat(&n.history.ledger.Roster) == nil && n.seat(&n.history.latest) == nil || n.now.Awake-r.protocol.leavingAt > leaveLinger {
 		return true
 	}
 	return !slices.ContainsFunc(n.peers, func(p *peer) bool {

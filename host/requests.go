@@ -12,6 +12,8 @@ type requests struct {
 	open  []msgs.Submit // in order of number
 	bytes int
 	last  uint64 // the last number given out
+	// lastRepeat is the last number given to a wish that a heal had undone.
+	lastRepeat uint64
 
 	sent   int           // how many of open the current host has been sent
 	sentAt time.Duration // when the oldest was sent, or the one before it answered

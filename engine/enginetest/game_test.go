@@ -3,6 +3,7 @@ package enginetest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
@@ -18,6 +19,7 @@ type scramble struct {
 	table    *engine.State[table]
 	take     *engine.Action[take]
 	scribble *engine.Action[scribble]
+	stamp    *engine.Action[stamp]
 }
 
 type position struct{ Step uint32 }
@@ -37,9 +39,17 @@ type take struct{ Coin uint64 }
 
 type scribble struct{ Ink []byte }
 
+// stamp is submitted again if it is undone, and must still never apply twice. One that is
+// smudged panics half way.
+type stamp struct {
+	ID      uint64
+	Smudged bool
+}
+
 const (
-	coins    = 4
-	holdTime = 1500 * time.Millisecond
+	coins      = 4
+	keptStamps = 64
+	holdTime   = 1500 * time.Millisecond
 )
 
 type table struct {
@@ -48,6 +58,7 @@ type table struct {
 	Minted uint64
 	Scores map[engine.PlayerID]int
 	Paper  []byte
+	Stamps []uint64 // the latest
 }
 
 type holding struct {
@@ -129,6 +140,15 @@ func newScramble() *scramble {
 		For:     engine.Players,
 		Execute: func(t *table, _ engine.Context, a scribble) { t.Paper = append(t.Paper, a.Ink...) },
 	})
+	g.stamp = engine.NewAction(g.table, "stamp", engine.Rules[table, stamp]{
+		For: engine.Players, Resubmit: true,
+		Execute: func(t *table, _ engine.Context, a stamp) {
+			if t.Stamps = append(t.Stamps[max(0, len(t.Stamps)-keptStamps):], a.ID); a.Smudged {
+				t.Loose = nil
+				panic("smudged")
+			}
+		},
+	})
 	return g
 }
 
@@ -136,6 +156,9 @@ func (g *scramble) invariant(m *engine.Match) error {
 	t := g.table.Get(m)
 	if len(t.Loose)+len(t.Held) != coins {
 		return fmt.Errorf("%d coins are loose and %d held, of %d", len(t.Loose), len(t.Held), coins)
+	}
+	if n := len(t.Stamps) - 1; n > 0 && slices.Contains(t.Stamps[:n], t.Stamps[n]) {
+		return errors.New("a stamp was applied twice")
 	}
 	for _, h := range t.Held {
 		if _, present := m.Player(h.Player); !present {
@@ -167,6 +190,11 @@ func (s *scrambler) Handle(event engine.Event) {
 	switch e := event.(type) {
 	case engine.Reset:
 		clear(s.won)
+		for _, undone := range e.Undone() {
+			if a, ok := undone.Action.(stamp); ok && undone.Again != 0 && slices.Contains(s.game.table.Get(s.Match).Stamps, a.ID) {
+				s.Fail(errors.New("a stamp that stands was submitted again"))
+			}
+		}
 	case engine.Confirmed:
 		if a, ok := e.Action.(take); ok {
 			if s.won[a.Coin] {
@@ -202,6 +230,8 @@ func (s *scrambler) Frame() {
 	case 1:
 		s.sparks++
 		err = g.spark.Broadcast(m, spark{s.run, s.sparks})
+	case 5:
+		_, err = g.stamp.Submit(m, stamp{s.Rand.Uint64(), s.Rand.IntN(50) == 0})
 	case 2, 3, 4:
 		if len(loose) > 0 {
 			_, err = g.take.Submit(m, take{loose[0]})

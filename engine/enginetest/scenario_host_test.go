@@ -3,6 +3,7 @@ package enginetest
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -34,6 +35,9 @@ func (recorder) Frame() {}
 func newScene(t *testing.T, size int, options Options) (*scene, []*Peer) {
 	t.Helper()
 	s := &scene{t: t, game: newScramble(), events: map[*Peer][]engine.Event{}}
+	if *traced {
+		options.Trace = os.Stdout
+	}
 	options.Invariant = s.game.invariant
 	options.Play = func(p *Peer) Player { return recorder{s, p} }
 	s.Sim = New(s.game.Game, options)

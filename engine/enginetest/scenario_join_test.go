@@ -44,7 +44,7 @@ func TestHostDiesAtEachStepOfAJoin(t *testing.T) {
 func TestJoinerDiesOrIsKickedAtEachStep(t *testing.T) {
 	forSeeds(t, joinSteps, func(seed uint64) {
 		for _, kick := range []bool{false, true} {
-			s, peers := newScene(t, 2, Options{Seed: seed, Network: internet, MaxPlayers: 3})
+			s, peers := newScene(t, 2, Options{Seed: seed, Network: internet, MaxPlayers: 3, FillSeats: true})
 			first := s.Add("Ada")
 			s.ok(s.Run(time.Duration(seed) * joinStep))
 			if kick {

@@ -12,6 +12,7 @@ var (
 	seeds     = flag.Int("seeds", 60, "how many seeds TestStorms runs")
 	firstSeed = flag.Uint64("from", 1, "the first seed that TestStorms runs")
 	replay    = flag.Uint64("seed", 0, "the seed that TestReplay traces")
+	traced    = flag.Bool("story", false, "have scenarios print their traces")
 )
 
 func stormOptions(g *scramble, seed uint64) Options {

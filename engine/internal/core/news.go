@@ -71,6 +71,8 @@ func (n *news) push(item News) {
 		n.bytes += len(item.Snapshot.State)
 	case item.Entry != nil && item.Entry.Request != nil:
 		n.bytes += len(item.Entry.Request.Wish.Body)
+	case item.Panic != nil:
+		n.bytes += len(item.Panic.Stack)
 	case item.Entry == nil:
 		return
 	}
@@ -86,7 +88,7 @@ func (n *news) skip(cause host.Cause) {
 		if item.Snapshot != nil {
 			n.cause = max(n.cause, item.Snapshot.Cause)
 		}
-		return item.Entry != nil || item.Snapshot != nil
+		return item.Entry != nil || item.Snapshot != nil || item.Panic != nil
 	})
 }
 
@@ -101,7 +103,6 @@ func (p *Peer) snapshotNews(cause host.Cause) News {
 
 // TakeNews returns everything that has happened since it was last called.
 func (p *Peer) TakeNews() []News {
-	p.replica.WillBlock(0)
 	if n := &p.news; n.skipped {
 		n.skip(n.cause)
 		n.queue = slices.Insert(n.queue, 0, p.snapshotNews(n.cause))

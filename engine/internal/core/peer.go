@@ -271,7 +271,6 @@ func (p *Peer) Leave() {
 }
 
 // WillBlock tells the others, before it returns, that this program may be silent for a while.
-// That ends when the game next takes its news.
 func (p *Peer) WillBlock(now, atMost time.Duration) {
 	if p.Playing() != nil {
 		return

@@ -105,11 +105,19 @@ type replicaListener Peer
 
 func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
 	at := l.machine.MomentAt(l.replica.Ledger(), l.replica.MatchTime(l.now.Real), sender)
+	defer (*Peer)(l).reportPanics()()
 	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value}, wish)
+}
+
+// reportPanics is for the rules that only the host runs. The game's own copy meets all the others.
+func (p *Peer) reportPanics() (stop func()) {
+	p.machine.OnPanic = func(raised rules.Panic) { p.news.push(News{Panic: &raised}) }
+	return func() { p.machine.OnPanic = nil }
 }
 
 func (p *Peer) approve(newcomer msgs.Applicant) *msgs.Refusal {
 	member := &host.Member{Contact: newcomer.Contact, Name: newcomer.Name}
+	defer p.reportPanics()()
 	return p.machine.Approve(p.machine.MomentAt(p.replica.Ledger(), p.replica.MatchTime(p.now.Real), member))
 }
 
