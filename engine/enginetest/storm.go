@@ -16,8 +16,8 @@ const stormTime = 16 * time.Second
 // Storm plays a match of 2 to 16 peers through faults chosen by the seed: crashes,
 // quits, restarts, pauses, announced blocks, hidden tabs, partitions, one-way cuts, bad links, a
 // lost tracker, a corrupted state, changes of host and bans. Then the faults stop, and the match
-// must settle. The seed also picks the network, the silence limit and the seat hold, unless the
-// options give them, and how little of the log is kept.
+// must settle. The seed also picks the network, the room, the silence limit and the seat hold,
+// unless the options give them, and how little of the log is kept.
 //
 // It returns the first violation. Run the same seed with [Options.Trace] to read how
 // it came about.
@@ -26,9 +26,10 @@ func Storm(game *engine.Game, options Options) (Report, error) {
 	if options.Network == (Conditions{}) {
 		s.network.Conditions = s.someNetwork()
 	}
-	s.shrinkLimits()
-	// Every size comes up, and small ones more: their quorums have the most corners.
-	size := 2 + min(s.random.IntN(engine.MaxPlayers-1), s.random.IntN(2*engine.MaxPlayers)/2)
+	// Every size comes up, and small ones most: they are the commonest matches, and their quorums
+	// have the most corners.
+	size := 2 + s.random.IntN(pick(s, []int{2, 3, 4, 6, engine.MaxPlayers - 1}))
+	s.shrinkLimits(size, options.MaxPlayers == 0)
 	s.tracef("a storm of %d peers on %+v", size, s.network.Conditions)
 	for range size {
 		s.addPeer()
@@ -66,13 +67,16 @@ type storm struct {
 }
 
 // shrinkLimits brings within a storm's reach what a match otherwise takes minutes to come to.
-func (s *storm) shrinkLimits() {
+func (s *storm) shrinkLimits(size int, anyRoom bool) {
 	o := &s.options
+	if anyRoom && s.random.IntN(4) == 0 {
+		o.MaxPlayers = size
+	}
 	s.retain = pick(s, []int{0, 2, 16})
 	o.SilenceLimit = cmp.Or(o.SilenceLimit, pick(s, []time.Duration{0, 0, 2 * time.Second, 5 * time.Second}))
 	o.SeatHold = cmp.Or(o.SeatHold, pick(s, []time.Duration{0, 0, time.Second, 4 * time.Second}))
 	s.tracker.reunites = o.SeatHold != 0
-	s.tracef("limits: %d entries, silence %v, hold %v", s.retain, o.SilenceLimit, o.SeatHold)
+	s.tracef("limits: %d players, %d entries, silence %v, hold %v", o.MaxPlayers, s.retain, o.SilenceLimit, o.SeatHold)
 }
 
 func (s *storm) upTo(d time.Duration) time.Duration { return time.Duration(s.random.Int64N(int64(d))) }

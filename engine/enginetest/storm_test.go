@@ -2,76 +2,89 @@ package enginetest
 
 import (
 	"flag"
+	"fmt"
+	"iter"
 	"os"
+	"reflect"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
 var (
-	seeds     = flag.Int("seeds", 60, "how many seeds TestStorms runs")
+	seeds     = flag.Int("seeds", 150, "how many seeds TestStorms runs")
 	firstSeed = flag.Uint64("from", 1, "the first seed that TestStorms runs")
 	replay    = flag.Uint64("seed", 0, "the seed that TestReplay traces")
 	traced    = flag.Bool("story", false, "have scenarios print their traces")
+	failures  = flag.Int64("failures", 4, "after how many violations a search stops")
 )
 
 func stormOptions(g *scramble, seed uint64) Options {
 	return Options{Seed: seed, Play: g.play, Invariant: g.invariant, Rate: 10}
 }
 
-// TestStorms is the main check of every guarantee. It also fails if the storms have
-// stopped reaching the rare paths that they are there for.
-func TestStorms(t *testing.T) {
+// search runs a simulation for each case, on every core. It returns how many it ran, and the
+// totals of their reports' counts.
+func search[C any](t *testing.T, cases iter.Seq[C], run func(*scramble, C) (Report, error)) (ran int, reached map[string]int) {
 	var (
-		mutex    sync.Mutex
-		reached  = map[string]int{}
-		failures int
-		workers  sync.WaitGroup
+		mutex   sync.Mutex
+		failed  atomic.Int64
+		workers sync.WaitGroup
 	)
-	const maxFailures = 4
-	if testing.Short() {
-		t.Skip("TestReplay runs a few storms")
-	}
-	queue := make(chan uint64)
+	queue := make(chan C)
+	reached = map[string]int{}
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			g := newScramble()
-			for seed := range queue {
-				report, err := Storm(g.Game, stormOptions(g, seed))
-				mutex.Lock()
-				for kind, count := range map[string]int{
-					"elections": report.Elections, "lone takeovers": report.LoneTakeovers, "forks": report.Forks,
-					"heals": report.Heals, "resets": report.Resets, "relays": report.Relays,
-					"rejoins": report.Rejoins, "interrupted joins": report.InterruptedJoins,
-					"resets by majority": report.ResetsByMajority, "resets by play": report.ResetsByPlay,
-					"compactions": report.Compactions, "repairs": report.Repairs, "seats released": report.SeatsReleased,
-					"session restarts": report.SessionRestarts, "mesh signals": report.MeshSignals,
-				} {
-					reached[kind] += count
-				}
+			for c := range queue {
+				report, err := run(g, c)
 				if err != nil {
-					failures++
-					t.Errorf("%v\n\treplay: go test ./engine/enginetest -run Replay -seed %d", err, seed)
+					failed.Add(1)
+					t.Error(err)
+				}
+				mutex.Lock()
+				for field, value := range reflect.ValueOf(report).Fields() {
+					if value.CanInt() {
+						reached[field.Name] += int(value.Int())
+					}
 				}
 				mutex.Unlock()
 			}
 		})
 	}
-	for i := range uint64(*seeds) {
-		queue <- *firstSeed + i
-		mutex.Lock()
-		enough := failures >= maxFailures
-		mutex.Unlock()
-		if enough {
+	for c := range cases {
+		if failed.Load() >= *failures {
 			break
 		}
+		queue <- c
+		ran++
 	}
 	close(queue)
 	workers.Wait()
-	t.Logf("%d seeds reached %v", *seeds, reached)
+	t.Logf("%d runs reached %v", ran, reached)
+	return ran, reached
+}
+
+// TestStorms is the main check of every guarantee. It also fails if the storms have
+// stopped reaching any of the rare paths that a report counts.
+func TestStorms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("TestReplay runs a few storms")
+	}
+	ran, reached := search(t, func(yield func(uint64) bool) {
+		for i := uint64(0); i < uint64(*seeds) && yield(*firstSeed+i); i++ {
+		}
+	}, func(g *scramble, seed uint64) (Report, error) {
+		report, err := Storm(g.Game, stormOptions(g, seed))
+		if err != nil {
+			err = fmt.Errorf("%w\n\treplay: go test ./engine/enginetest -run Replay -seed %d", err, seed)
+		}
+		return report, err
+	})
 	for kind, count := range reached {
-		if !t.Failed() && count < *seeds/20 {
-			t.Errorf("only %d %s in %d seeds", count, kind, *seeds)
+		if !t.Failed() && count < ran/50 {
+			t.Errorf("only %d %s in %d seeds", count, kind, ran)
 		}
 	}
 }
