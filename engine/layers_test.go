@@ -14,6 +14,7 @@ const module = "github.com/peerfray/peerfray/"
 var layers = []string{
 	"msgs/bits", "msgs", "msgs/space", "msgs/ship", "msgs/world",
 	"transport", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
+	"host/internal/clock", "host/internal/entrylog", "host/internal/heal", "host/internal/quorum",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
 	"engine/motion", "engine/internal/mesh", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
 	"engine", "engine/online", "engine/page", "engine/arena", "engine/chat", "engine/replay", "engine/enginetest",
@@ -32,7 +33,7 @@ func layerOf(pkg string) int {
 // forbidden returns why a package may not import another, or "".
 func forbidden(pkg, imported string) string {
 	own, inside := strings.CutPrefix(imported, module)
-	pure := pkg == "host" || strings.HasPrefix(pkg, "engine/internal/")
+	pure := pkg == "host" || strings.HasPrefix(pkg, "host/internal/") || strings.HasPrefix(pkg, "engine/internal/")
 	switch {
 	case inside && layerOf(own) > layerOf(pkg):
 		return "it is in a higher layer"

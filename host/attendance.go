@@ -25,8 +25,9 @@ func (m *playMeter) take() (total time.Duration) {
 // attendance is a peer's count of who is there.
 type attendance struct {
 	*node
-	hears uint8 // the members heard, this peer included
-	play  playMeter
+	hears  uint8 // the members heard, this peer included
+	play   playMeter
+	checks uint64 // the history's count of them, as of the last step
 }
 
 func (a *attendance) step() {
@@ -41,6 +42,10 @@ func (a *attendance) step() {
 		if a.hears++; p.beat.Lineage == a.history.latest.Lineage {
 			playing++
 		}
+	}
+	if a.checks != a.history.checks {
+		a.checks = a.history.checks
+		a.play.take() // that check has logged it
 	}
 	a.play.count(playing, a.now.Awake)
 }

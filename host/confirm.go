@@ -27,9 +27,6 @@ func (r *protocol) applied(e *msgs.Entry, outcome *Outcome) {
 	case e.Check != nil:
 		digest = r.history.ledger.Digest()
 		r.audit.begin(e.Index, digest)
-		if e.Epoch.Host != r.id() {
-			r.attendance.play.take() // that host has logged it
-		}
 	case e.Leave != nil && r.putOut != nil:
 		r.leavingAt = r.now.Awake // many may have been kicked, and they go one at a time
 	case e.Request != nil && e.Request.Wish.Amendment != nil && outcome.Refusal == nil:

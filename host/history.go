@@ -14,6 +14,7 @@ type history struct {
 	ledger Ledger       // index zero until there is a state
 	log    entrylog.Log // always holds the ledger's entry and every later one
 	latest Roster       // at the end of the log; votes are counted against it
+	checks uint64       // how many the log has ever held
 	retain int          // confirmed entries to keep
 
 	voters    []quorum.Voter // latest's
@@ -39,7 +40,9 @@ func (h *history) quorum() quorum.Set {
 
 // hold appends an entry to the log.
 func (h *history) hold(e *msgs.Entry) {
-	h.log.Append(e)
+	if h.log.Append(e); e.Check != nil {
+		h.checks++
+	}
 	h.track(e)
 }
 

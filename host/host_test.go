@@ -32,6 +32,7 @@ func FuzzLedger(f *testing.F) {
 	stranger := msgs.Applicant{Contact: msgs.Contact{Player: msgs.PlayerID{99}}, Name: "player"}
 	f.Add(snapshot, msgs.Encode(&msgs.Append{Entries: []msgs.Entry{
 		{Join: &stranger}, {View: &msgs.View{Roster: []msgs.Applicant{stranger, stranger}}}, {Check: &msgs.Check{}, Time: time.Hour},
+		{View: &msgs.View{Voters: []msgs.Applicant{stranger}}}, {Vote: &msgs.Vote{Player: msgs.PlayerID{2}, Votes: true}}, {Promote: &msgs.PlayerID{2}},
 		{Request: &msgs.Request{Player: msgs.PlayerID{1}, Wish: msgs.Wish{Amendment: &msgs.Amendment{Verb: msgs.Ban}}}},
 	}}))
 	f.Fuzz(func(t *testing.T, snapshot, packet []byte) {

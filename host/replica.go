@@ -262,6 +262,7 @@ func (r *Replica) Gone() bool {
 		return true
 	}
 	return !slices.ContainsFunc(n.peers, func(p *peer) bool {
-		return p.up() && !n.leaves(p) && n.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
+		sameSide := n.kin(p) || p.up() && p.beat.Epoch == n.epoch.Tag()
+		return sameSide && !n.leaves(p) && n.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
 	})
 }

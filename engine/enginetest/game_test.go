@@ -14,6 +14,7 @@ import (
 type scramble struct {
 	*engine.Game
 	position *engine.Stream[position]
+	pets     *engine.Entities[int]
 	letter   *engine.Message[letter]
 	spark    *engine.Message[spark]
 	table    *engine.State[table]
@@ -149,6 +150,7 @@ func newScramble() *scramble {
 			}
 		},
 	})
+	g.pets = engine.NewEntities[int](g.Game, "pet", engine.Despawn)
 	return g
 }
 
