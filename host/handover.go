@@ -87,7 +87,7 @@ func (h *handover) preferredIsFit(hears uint8) bool {
 // without waiting for its claim, at the price of an election if it never makes one.
 func (h *handover) passTo(heir *peer, urgent bool) {
 	h.retryAt = h.now.Awake + handoverWait + 2*h.peers.slowestRTT()
-	message := &msgs.Handover{Epoch: h.epoch, Heir: heir.id(), Claim: h.claimMessage(h.epoch.Counter + 1)}
+	message := &msgs.Handover{Epoch: h.epoch, Heir: heir.id(), Claim: h.claimMessage(h.highestCounter() + 1)}
 	heir.link.Send(message)
 	for _, f := range h.followers {
 		if urgent && len(h.history.voters) > 2 && f.peer != heir && h.backs(f.peer) {

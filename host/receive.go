@@ -126,16 +126,18 @@ func (r *protocol) onSnapshot(f *following, m *msgs.Snapshot) error {
 
 func (r *protocol) onHandover(m *msgs.Handover) error {
 	switch heir := r.peers.find(m.Heir); {
-	case m.Epoch != r.epoch:
+	case !msgs.Plausible(m.Claim.Counter):
+		return errImplausible
+	case m.Epoch != r.epoch || r.leaving: // when many leave at once, the heir may be one of them
 	case m.Heir != r.id() && m.Heir != msgs.PlayerID{}:
 		if heir != nil && r.kin(heir) && !r.leaves(heir) && !heir.blocks() {
 			return r.onClaim(heir, &m.Claim)
 		}
-	case r.leaving || !r.votes():
+	case !r.votes():
 	case r.election.mayTakeOverAlone():
 		r.takeOverAlone()
 	default:
-		r.claim(r.epoch.Counter+1, false)
+		r.claim(max(r.epoch.Counter+1, m.Claim.Counter), false)
 	}
 	return nil
 }

@@ -213,12 +213,13 @@ func TestQuittingHostHandsOverWithoutDetection(t *testing.T) {
 }
 
 func TestMostOfTheRoomQuitsAtOnceWithoutAFork(t *testing.T) {
-	forSeeds(t, 10, func(seed uint64) {
+	forSeeds(t, 40, func(seed uint64) {
 		s, peers := newScene(t, 6, Options{Seed: seed, Network: internet})
-		for _, p := range peers[:5] {
+		stay := 1 + int(seed%3)
+		for _, p := range peers[:6-stay] {
 			p.Match.Leave()
 		}
-		s.ok(s.Until(2*time.Second, func() bool { return len(peers[5].Match.Players()) == 1 }))
+		s.ok(s.Until(2*time.Second, func() bool { return len(peers[5].Match.Players()) == stay }))
 		s.must(s.Report().Forks == 0, "the match forked")
 	})
 }

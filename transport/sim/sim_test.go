@@ -100,3 +100,30 @@ func TestCrashIsNoticedOnlyByICE(t *testing.T) {
 		t.Errorf("noticed after %v", p.closedAt-crashed)
 	}
 }
+
+func TestWithSignallingALinkNeedsItsSignalsCarried(t *testing.T) {
+	n := New(1, Conditions{Delay: time.Millisecond})
+	n.Signalling = true
+	nodes, carries, opened := map[transport.Address]*Node{}, false, 0
+	for _, address := range []transport.Address{"a", "b"} {
+		nodes[address] = n.Attach(address, func(e transport.Event) {
+			switch {
+			case e.Kind == transport.Opened:
+				opened++
+			case e.Kind == transport.Signalling && carries:
+				nodes[e.To].Signal(address, e.Data)
+				nodes[e.To].Signal(address, e.Data) // as by a tracker and the mesh both
+			}
+		})
+	}
+	for _, want := range []int{0, 2} {
+		nodes["a"].Dial("b")
+		nodes["b"].Dial("a")
+		for end := n.Now() + time.Second; n.Step(end); {
+		}
+		if opened != want {
+			t.Errorf("signals are carried: %t; %d ends opened", carries, opened)
+		}
+		carries = true
+	}
+}
