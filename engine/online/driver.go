@@ -55,7 +55,7 @@ type driver struct {
 // start runs a peer that joins target, or founds a match if that is nil. The context bounds
 // only the search for a public address.
 func start(ctx context.Context, game *engine.Game, target *invitation, options Options) (_ *driver, err error) {
-	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.Log = cmp.Or(options.Log, slog.New(errorsOnly{}))
 	if options.Identity == nil {
 		options.Identity = engine.NewIdentity()
 	}
@@ -144,6 +144,11 @@ func found(options Options, door string) (*msgs.Settings, *invitation, error) {
 		Rate:       cmp.Or(options.Match.Rate, defaultRate),
 		Unlisted:   options.Match.Unlisted,
 		RelayOnly:  options.RelayOnly,
+
+		SilenceLimit: options.Match.SilenceLimit,
+		SeatHold:     options.Match.SeatHold,
+		FillSeats:    options.Match.FillSeats,
+		PassAdmin:    options.Match.PassAdmin,
 	}
 	switch {
 	case options.Tracker != "":

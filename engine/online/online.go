@@ -29,8 +29,8 @@ import (
 type Options struct {
 	// Name is the player's name. The roster numbers one that is taken.
 	Name string
-	// Identity is the player's key. With the same one, a player who comes back within two
-	// minutes gets the same seat. The default is a new one.
+	// Identity is the player's key. With the same one, a player who comes back within the
+	// match's [Settings.SeatHold] gets the same seat. The default is a new one.
 	Identity *engine.Identity
 	// Password sets the match's password, or proves it. It never leaves the peer.
 	Password string
@@ -68,7 +68,8 @@ type Options struct {
 	Lag  time.Duration
 	Loss float64
 
-	// Log gets warnings, and at debug level the reason for every dropped packet.
+	// Log gets warnings, and at debug level the reason for every dropped packet. Without one,
+	// only errors are logged, to [slog.Default]: a panic in the game's rules is one, with its stack.
 	Log *slog.Logger
 }
 
@@ -82,6 +83,22 @@ type Settings struct {
 	Rate int
 	// Unlisted keeps the match out of every list, so that joining takes its code.
 	Unlisted bool
+
+	// SilenceLimit is how long a player who cannot be heard stays in the match before everyone gets
+	// [engine.Left]: 1 second to 24 hours, and 10 seconds by default. A silent host is replaced much
+	// sooner, whatever this is. For a pause that the game can foresee, see [engine.Match.WillBlock].
+	SilenceLimit time.Duration
+	// SeatHold is how long a seat, and what the states keep for it, waits for a player who has left:
+	// 1 second to 24 hours, and two minutes by default. Meanwhile the seat of one who dropped out
+	// counts towards MaxPlayers. That of one who quit or was kicked does not.
+	SeatHold time.Duration
+	// FillSeats lets a newcomer take the place of a player who has dropped out, who may then
+	// find the match full.
+	FillSeats bool
+	// PassAdmin makes another player an admin whenever none is present: the one in the lowest seat
+	// who can be heard. It stays one when the others return. Without this, a match whose admins
+	// have gone has none until one is back.
+	PassAdmin bool
 }
 
 // DefaultPort is the first port at which a door tries to open.
@@ -152,14 +169,16 @@ func Connect(game *engine.Game, invite string, options Options) (*engine.Match, 
 	return d.match, nil
 }
 
-// Listing is what a tracker says of a match.
+// Listing is what a tracker says of a match. Players counts those present. MaxPlayers leaves out
+// the seats that are kept for players who dropped out, so the difference is the room for newcomers.
 type Listing = signal.Listing
 
 // Filter picks listings by game, version, mode and free seats. Its zero value picks them all.
 type Filter = signal.Filter
 
 // List returns the matches on a tracker, or the one behind a door, in order of code. With no
-// tracker it searches the LAN, which takes about a second.
+// tracker it searches the LAN, which takes about a second. A match is left out while it is closed
+// by [engine.Match.SetOpen].
 func List(ctx context.Context, tracker string, filter Filter) ([]Listing, error) {
 	if tracker == "" {
 		return listLAN(ctx, filter)

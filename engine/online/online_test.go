@@ -266,6 +266,8 @@ func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
 		`kind chan cannot be sent`:                  {game: floats},
 		"2 to 16 players":                           {newGame().Game, Options{Match: Settings{MaxPlayers: 17}}},
 		"1 to 100 updates":                          {newGame().Game, Options{Match: Settings{Rate: -1}}},
+		"silence limit must be 1s to 24h":           {newGame().Game, Options{Match: Settings{SilenceLimit: 30}}},
+		"seat hold must be 1s to 24h":               {newGame().Game, Options{Match: Settings{SeatHold: -time.Second}}},
 		"not a tracker's address":                   {newGame().Game, Options{Tracker: "ftp://localhost"}},
 		"needs credentials":                         {newGame().Game, Options{ICEServers: []string{"turn:localhost"}}},
 		"relay-only match needs a tracker":          {newGame().Game, Options{RelayOnly: true}},

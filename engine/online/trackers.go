@@ -113,18 +113,32 @@ func (d *driver) refreshHeartbeat() {
 	}
 	listing := signal.Listing{
 		Code: peer.Code(), Name: settings.Name, Game: peer.Game().Name, Version: peer.Game().Version, Level: label.Level, Mode: label.Mode,
-		Host: leader.Name, Players: len(players), MaxPlayers: settings.MaxPlayers, Password: d.options.Password != "",
+		Host: leader.Name, Players: len(players), MaxPlayers: settings.MaxPlayers - keptSeats(&ledger.Roster), Password: d.options.Password != "",
 	}
 	listing.Clean()
-	if !renew && listing == last.Listing && ledger.Epoch.Counter == last.Epoch.Counter && slices.Equal(players, d.players) {
+	unlisted := settings.Unlisted || ledger.Roster.Closed
+	if !renew && listing == last.Listing && unlisted == last.Unlisted && ledger.Epoch.Counter == last.Epoch.Counter && slices.Equal(players, d.players) {
 		return
 	}
 	d.heartbeatAt, d.players, d.heartbeat = d.Now(), players, signal.Heartbeat{
-		Listing: listing, Unlisted: settings.Unlisted, Epoch: signal.EpochOf(ledger.Epoch), Address: transport.Address(leader.Contact.Address),
+		Listing: listing, Unlisted: unlisted, Epoch: signal.EpochOf(ledger.Epoch), Address: transport.Address(leader.Contact.Address),
 	}
 	for i := range players {
 		d.heartbeat.Roster = append(d.heartbeat.Roster, players[i][:])
 	}
+}
+
+// keptSeats counts the empty seats that [host.Roster.Refuses] denies to a newcomer. A tracker takes
+// the free seats to be a listing's maximum less its players, so these come off the maximum.
+func keptSeats(roster *host.Roster) (count int) {
+	for i := range roster.Members {
+		m := &roster.Members[i]
+		dropped := !m.Present && (m.Reason == msgs.LeftTimeout || m.Reason == msgs.LeftRejoining)
+		if dropped && !roster.Settings.FillSeats && roster.Barred(m.Contact.Player) == nil {
+			count++
+		}
+	}
+	return count
 }
 
 // tend sends a tracker what it is owed. Only the host speaks for the match, except that
