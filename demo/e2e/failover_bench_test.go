@@ -21,7 +21,7 @@ func BenchmarkFailover(b *testing.B) {
 		for _, blow := range []struct {
 			name   string
 			signal syscall.Signal
-		}{{"SIGKILL", syscall.SIGKILL}, {"SIGINT", syscall.SIGINT}} {
+		}{{"SIGKILL", syscall.SIGKILL}, {"SIGINT", syscall.SIGINT}, {"SIGSTOP", syscall.SIGSTOP}} {
 			b.Run(fmt.Sprintf("%s/loss=%s%%", blow.name, loss), func(b *testing.B) {
 				benchmarkFailover(b, blow.signal, "--lag", "25ms", "--loss", loss)
 			})
@@ -75,6 +75,9 @@ func benchmarkFailover(b *testing.B, signal syscall.Signal, flags ...string) {
 			}
 		}
 		atAll, gaps = append(atAll, slowest), append(gaps, gap)
+		if signal == syscall.SIGSTOP {
+			host.signal(syscall.SIGKILL)
+		}
 		host.exitCode()
 		checkOneHistory(b, peers, survivors)
 		peers = slices.Concat(survivors, []*process{start(identities[host], "join", code)})

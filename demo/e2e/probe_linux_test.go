@@ -34,25 +34,27 @@ type prober struct {
 	hashes map[int][]byte // of the state, by index
 }
 
-func newProber(t *testing.T) *prober {
+// wasmPage builds a program for browsers, and serves a page that only runs it.
+func wasmPage(t *testing.T, name, pkg string) http.Handler {
 	root, _ := exec.Command("go", "env", "GOROOT").Output()
 	files := map[string]string{
-		"/probe.wasm":   built(t, "probe.wasm", "demo/e2e/probe/wasm", []string{"GOOS=js", "GOARCH=wasm"}, "-trimpath"),
+		"/probe.wasm":   built(t, name, pkg, []string{"GOOS=js", "GOARCH=wasm"}, "-trimpath"),
 		"/wasm_exec.js": filepath.Join(strings.TrimSpace(string(root)), "lib/wasm/wasm_exec.js"),
 	}
-	identity := engine.NewIdentity()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if file := files[r.URL.Path]; file != "" {
+			http.ServeFile(w, r, file)
+		} else {
+			_, _ = w.Write([]byte(probePage))
+		}
+	})
+}
+
+func newProber(t *testing.T) *prober {
+	identity, page := engine.NewIdentity(), wasmPage(t, "probe.wasm", "demo/e2e/probe/wasm")
 	p := &prober{T: t, game: probe.New(identity.ID()), tab: startChromium(t), hashes: map[int][]byte{}}
 	var err error
-	p.match, err = online.Host(context.Background(), p.game.Game, online.Options{
-		Identity: identity,
-		Page: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if file := files[r.URL.Path]; file != "" {
-				http.ServeFile(w, r, file)
-			} else {
-				_, _ = w.Write([]byte(probePage))
-			}
-		}),
-	})
+	p.match, err = online.Host(context.Background(), p.game.Game, online.Options{Identity: identity, Page: page})
 	p.ok(err)
 	t.Cleanup(p.match.Close)
 	return p
