@@ -14,15 +14,21 @@ import (
 
 // stubborn returns a peerfray that plays on, and goes on dialling, whatever it is told.
 func stubborn(t *testing.T) string {
-	const honest = "if p.err == nil && !p.closed {"
-	path, _ := filepath.Abs("../../engine/internal/core/peer.go")
-	source, err := os.ReadFile(path)
-	if err != nil || strings.Count(string(source), honest) != 1 {
-		t.Fatalf("the line to change has gone: %v", err)
+	folder, replaced := t.TempDir(), map[string]string{}
+	for file, honest := range map[string]string{
+		"engine/internal/core/peer.go": "if p.err == nil && !p.closed {",         // ends when dismissed
+		"host/protocol.go":             "if refusal != nil && r.putOut == nil {", // leaves when barred
+	} {
+		path, _ := filepath.Abs("../../" + file)
+		source, err := os.ReadFile(path)
+		if err != nil || strings.Count(string(source), honest) != 1 {
+			t.Fatalf("the line to change has gone from %s: %v", file, err)
+		}
+		replaced[path] = filepath.Join(folder, filepath.Base(file))
+		must(t, os.WriteFile(replaced[path], []byte(strings.Replace(string(source), honest, "if false {", 1)), 0o600))
 	}
-	changed, overlay := filepath.Join(t.TempDir(), "peer.go"), filepath.Join(t.TempDir(), "overlay.json")
-	replacements, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: changed}})
-	must(t, os.WriteFile(changed, []byte(strings.Replace(string(source), honest, "if false {", 1)), 0o600))
+	overlay := filepath.Join(folder, "overlay.json")
+	replacements, _ := json.Marshal(map[string]any{"Replace": replaced})
 	must(t, os.WriteFile(overlay, replacements, 0o600))
 	return built(t, "stubborn", "demo/cmd/peerfray", nil, "-overlay", overlay)
 }
