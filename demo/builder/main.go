@@ -56,7 +56,9 @@ func main() {
 func run(ctx context.Context, f flags) error {
 	files, _ := fs.Sub(embedded, "page") // the folder is embedded above
 	site := page.New(ctx, page.Options{Files: files, Report: func(text string) { fmt.Println(text) }})
-	match, err := enter(ctx, f, online.Options{Name: "Keeper", Listen: f.Listen, Tracker: f.Tracker, Page: site})
+	match, err := enter(ctx, f, online.Options{
+		Name: "Keeper", Listen: f.Listen, Tracker: f.Tracker, Page: site, Match: online.Settings{PassAdmin: true},
+	})
 	if err != nil {
 		return err
 	}

@@ -58,6 +58,8 @@ func (b *builder) poll() {
 			b.ready = true
 		case engine.Refused:
 			b.refusals = append(b.refusals, explain(e.Result))
+		case engine.Panicked:
+			b.refusals = append(b.refusals, "The game has a bug in "+e.Rule+"; the console has the details")
 		case engine.Closed:
 			if b.end = "You have left"; e.Err != nil {
 				b.end = e.Err.Error()

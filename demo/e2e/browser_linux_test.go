@@ -64,6 +64,9 @@ func TestBrowsersPlayAndTakeOverFromAKilledHost(t *testing.T) {
 	}
 	ada.awaitMoving("Grace")
 	ada.screenshot("taken-over")
+	grace.awaitText("#lines", "Ada is now an admin.")
+	ada.await("the killed host has left", func(v view) bool { return len(v.Players) == 2 })
+	ada.screenshot("new-admin")
 }
 
 func TestKeysFlyTheShip(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/online"
 )
 
@@ -23,6 +24,21 @@ func hostGame(t *testing.T, g *engine.Game) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(match.Close)
+	return match.Invite()
+}
+
+func hostClosedMatch(t *testing.T) string {
+	t.Helper()
+	match, err := online.Host(context.Background(), game.New(arena.Options{}).Game, online.Options{Listen: "127.0.0.1:0"})
+	must(t, err)
+	t.Cleanup(match.Close)
+	_, err = match.SetOpen(false)
+	must(t, err)
+	eventually(t, "the match is closed", func() bool {
+		for range match.Poll() {
+		}
+		return !match.Open()
+	})
 	return match.Invite()
 }
 
@@ -55,6 +71,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		code, mentions string
 	}{
 		{"full", []string{"join", full.ready().Invite}, "full", "the match is full"},
+		{"closed", []string{"join", hostClosedMatch(t)}, "not_open", "closed to newcomers"},
 		{"version", []string{"join", hostGame(t, engine.NewGame("peerfray-arena", "0.9"))}, "wrong_version", "peerfray-arena 0.9"},
 		{"schema", []string{"join", hostGame(t, engine.NewGame("peerfray-arena", game.Version))}, "wrong_version", "schema"},
 		{"password", []string{"join", locked.ready().Invite, "--password", "barley"}, "wrong_password", "wrong password"},

@@ -140,11 +140,38 @@ func checkPlayWentOn(t *testing.T, p *process, survivors []*process, since int64
 	}
 }
 
+func (p *process) awaitAdmin(name string) event {
+	p.t.Helper()
+	return p.await("chat", func(e event) bool { return e.Text == name+" is now an admin." && e.From == "" })
+}
+
+func TestKilledFounderLeavesOnlyAfterTheTakeoverAndHasAnHeir(t *testing.T) {
+	t.Parallel()
+	founder := peer(t, "host")
+	heir := peer(t, "join", founder.ready().Invite, "--name", "Ada")
+	heir.ready()
+	other := peer(t, "join", founder.ready().Invite, "--name", "Grace")
+	for _, p := range []*process{founder, heir, other} {
+		p.await("stats", meshed(3))
+	}
+	founder.signal(syscall.SIGKILL)
+	change := awaitNewHost(t, []*process{heir, other}, 1)
+	other.await("stats", func(e event) bool { return e.T > change.T && len(e.Players) == 3 })
+	heir.awaitAdmin("Ada")
+	other.awaitAdmin("Ada")
+	if left := other.all("left"); len(left) != 1 || left[0].Player != founder.id() || left[0].Reason != "timeout" {
+		t.Errorf("these left: %+v", left)
+	}
+	heir.say("/kick Grace")
+	other.await("error", func(e event) bool { return e.Code == "kicked" })
+}
+
 func TestBotsCarryOnTheLinkOfTheirKilledHost(t *testing.T) {
 	t.Parallel()
 	host := peer(t, "host", "--bots", "3")
 	invite := host.ready().Invite
-	player := peer(t, "join", invite, "--autopilot")
+	host.await("stats", meshed(4))
+	player := peer(t, "join", invite, "--autopilot", "--name", "Ada")
 	player.await("stats", meshed(5))
 	host.signal(syscall.SIGKILL)
 	awaitNewHost(t, []*process{player}, 1)
@@ -157,6 +184,7 @@ func TestBotsCarryOnTheLinkOfTheirKilledHost(t *testing.T) {
 	newcomer := peer(t, "join", invite)
 	checkSameState(t, newcomer, player)
 	checkOneHistory(t, []*process{host, player, newcomer}, []*process{player})
+	player.awaitAdmin("Ada") // by way of a bot, whose seat is lower
 
 	player.signal(syscall.SIGINT)
 	newcomer.signal(syscall.SIGTERM)

@@ -2,10 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/online"
 )
 
 func (m machine) list(flags ...string) (listings []listing) {
@@ -79,5 +83,23 @@ func TestMatchOnALANIsFoundAndFoundAgainAfterItsHostIsKilled(t *testing.T) {
 	eventually(t, "there are two matches", func() bool { return len(c.list()) == 2 })
 	if e := c.peer("join").await("error", nil); !strings.Contains(e.Message, "there are 2 matches on the LAN") {
 		t.Errorf("a choice of matches gave %+v", e)
+	}
+}
+
+func TestClosedMatchIsNotListedOnTheLANUntilItReopens(t *testing.T) {
+	if !isolate(t) {
+		return
+	}
+	match, err := online.Host(t.Context(), engine.NewGame("room", "1"), online.Options{})
+	must(t, err)
+	t.Cleanup(match.Close)
+	for _, open := range []bool{true, false, true} {
+		_, err := match.SetOpen(open)
+		must(t, err)
+		eventually(t, fmt.Sprint("the match is listed: ", open), func() bool {
+			listings, err := online.List(t.Context(), "", online.Filter{})
+			must(t, err)
+			return (len(listings) == 1) == open
+		})
 	}
 }

@@ -27,7 +27,7 @@ func (s *Session) confirmed(e engine.Confirmed) {
 		s.Print(msgs.CleanText(action.Text, MaxLine), action.Colour)
 	}
 	switch e.Kind {
-	case "promote":
+	case "promote": // it names no promoter, since a match that passes the role on has none
 		s.tell(saysPromoted, s.player(e.Subject).Name)
 	case "demote":
 		s.tell(saysDemoted, s.player(e.Subject).Name)

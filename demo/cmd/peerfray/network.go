@@ -118,7 +118,7 @@ func (f *matchFlags) check() error {
 }
 
 func (f *matchFlags) settings() online.Settings {
-	return online.Settings{MaxPlayers: f.MaxPlayers, Rate: f.Rate, Unlisted: f.Unlisted}
+	return online.Settings{MaxPlayers: f.MaxPlayers, Rate: f.Rate, Unlisted: f.Unlisted, PassAdmin: true}
 }
 
 type joinCommand struct {

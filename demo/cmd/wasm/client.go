@@ -48,7 +48,7 @@ func (c *client) enter(request js.Value) string {
 	if text("invite") != "" {
 		match, err = online.Connect(g.Game, text("invite"), options)
 	} else {
-		options.Tracker = text("tracker")
+		options.Tracker, options.Match.PassAdmin = text("tracker"), true
 		match, err = online.Create(g.Game, options)
 	}
 	role := game.Person

@@ -2,6 +2,7 @@ package game
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/arena"
@@ -25,6 +26,8 @@ type narrator struct {
 	// arrived is false during the burst of Joined events that lists who was already there.
 	arrived bool
 	news    uint64 // the number of the last announcement told
+	// faulty holds the rules whose panic has been told. One in a tick would otherwise fill the screen.
+	faulty []string
 }
 
 func (n *narrator) tell(topic, format string, args ...any) {
@@ -51,6 +54,11 @@ func (n *narrator) handle(event engine.Event) {
 		}
 	case engine.Reset:
 		n.reset(e)
+	case engine.Panicked:
+		if !slices.Contains(n.faulty, e.Rule) {
+			n.faulty = append(n.faulty, e.Rule)
+			n.tell("match", "The game has a bug in %s, which had no effect: %s", e.Rule, e.Message)
+		}
 	case engine.Confirmed:
 		n.arrived = true
 		n.confirmed(e)

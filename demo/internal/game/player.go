@@ -37,7 +37,8 @@ type Player struct {
 	narrator narrator
 	surveyor surveyor
 	round    uint32 // that was last advertised
-	readying engine.Request
+	// These are the requests that a bot awaits, so as not to repeat them.
+	readying, promoting engine.Request
 }
 
 // Sit starts a player's loop.
@@ -69,6 +70,9 @@ func (p *Player) Frame(controls arena.Controls, each func(engine.Event)) error {
 	if p.bot != nil {
 		controls = p.bot.Controls()
 		p.getReady()
+	}
+	if p.role == Filler {
+		p.passAdminOn()
 	}
 	if err := p.Pilot.Step(controls); !errors.Is(err, engine.ErrNotPlaying) {
 		return err
@@ -108,8 +112,11 @@ func (p *Player) arrive() {
 }
 
 func (p *Player) settle(request engine.Request) {
-	if request == p.readying {
+	switch request {
+	case p.readying:
 		p.readying = 0
+	case p.promoting:
+		p.promoting = 0
 	}
 }
 
