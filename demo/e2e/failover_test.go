@@ -140,9 +140,9 @@ func checkPlayWentOn(t *testing.T, p *process, survivors []*process, since int64
 	}
 }
 
-func (p *process) awaitAdmin(name string) event {
+func (p *process) awaitAdmin(name string) {
 	p.t.Helper()
-	return p.await("chat", func(e event) bool { return e.Text == name+" is now an admin." && e.From == "" })
+	p.await("chat", func(e event) bool { return e.Text == name+" is now an admin." && e.From == "" })
 }
 
 func TestKilledFounderLeavesOnlyAfterTheTakeoverAndHasAnHeir(t *testing.T) {

@@ -72,10 +72,10 @@ func TestBotsPlayEveryModeToItsEnd(t *testing.T) {
 	t.Run("menus", func(t *testing.T) { useTheMenus(t, covered) })
 
 	// The simulator has no signalling, and takes a state that needs repair for a violation.
-	// Packages online and enginetest test those three.
+	// Packages online and enginetest test those three. No peer sends a Grant, since a beat says as much.
 	missing := map[string]bool{}
 	for kind := range msgs.Catalogue {
-		missing[msgs.Kind(kind).String()] = !slices.Contains([]string{"Signal", "ReqState", "SetState"}, msgs.Kind(kind).String())
+		missing[msgs.Kind(kind).String()] = !slices.Contains([]string{"Signal", "ReqState", "SetState", "Grant"}, msgs.Kind(kind).String())
 	}
 	for _, name := range definitions(newDuel(t, Options{})) {
 		missing[name] = true
@@ -100,7 +100,7 @@ func definitions(d *duel) (names []string) {
 	return names
 }
 
-// useTheMenus sends what people send and bots do not, in a match with a relay, a handover and a kick.
+// useTheMenus sends what people send and bots do not, in a match with a relay, a handover, a fork and a kick.
 func useTheMenus(t *testing.T, covered coverage) {
 	d, f := hall(t, 4, world.Rules{}, "")
 	covered.collect(d)
@@ -122,6 +122,12 @@ func useTheMenus(t *testing.T, covered coverage) {
 	_, err := admin.peer.Match.HandOver(f[1].peer.ID())
 	d.ok(err)
 	d.pass(2 * time.Second)
+	d.sim.Partition(f[3].peer)
+	d.until(20*time.Second, func() bool { host, _ := f[3].peer.Match.Host(); return host == f[3].peer.ID() })
+	covered.collect(d)
+	d.sim.Heal()
+	d.ok(d.sim.Settle())
+	covered.collect(d)
 	d.sim.Partition(f[3].peer)
 	_, err = admin.peer.Match.Kick(f[3].peer.ID())
 	d.ok(err)
