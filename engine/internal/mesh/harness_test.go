@@ -166,14 +166,15 @@ func (s *scene) pair() (leader, follower *peer) {
 // relayedPair returns two peers that can talk only through a third.
 func (s *scene) relayedPair() (a, b *peer) {
 	s.Helper()
-	s.cut("a", "b", true)
+	s.cut(true)
 	a, b = s.add("a", nil), s.add("b", nil)
 	s.link(a, b, s.add("relay", nil))
 	return a, b
 }
 
-func (s *scene) cut(a, b transport.Address, cut bool) {
-	s.net.Path(a, b).Cut, s.net.Path(b, a).Cut = cut, cut
+// cut cuts or mends both paths between the peers named a and b.
+func (s *scene) cut(cut bool) {
+	s.net.Path("a", "b").Cut, s.net.Path("b", "a").Cut = cut, cut
 }
 
 func (s *scene) run(d time.Duration) {

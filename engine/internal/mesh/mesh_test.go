@@ -49,7 +49,7 @@ func TestPostsArriveOnceAndInOrderAsTheRouteChanges(t *testing.T) {
 	s.link(a, b, s.add("relay", nil))
 	var sent []uint16
 	for _, route := range []Route{RouteDirect, RoutePeer, RouteDirect} {
-		s.cut("a", "b", route == RoutePeer)
+		s.cut(route == RoutePeer)
 		for range 20 {
 			a.to(b).Send(&msgs.Post{Message: uint16(len(sent)), Body: make([]byte, 40*len(sent))})
 			sent = append(sent, uint16(len(sent)))
@@ -81,12 +81,12 @@ func TestSessionStartsAgainWhenOneEndForgets(t *testing.T) {
 	s.until("both arrive", time.Second, func() bool { return a.to(b).Delivered() && len(b.updates) > 0 })
 	kept, order := a.to(b), b.updates[len(b.updates)-1].Order
 
-	s.cut("a", "b", true)
+	s.cut(true)
 	b.Want(nil)
 	kept.Send(&msgs.Post{Message: 2})
 	s.until("b forgets a", 10*time.Second, func() bool { return b.to(a) == nil })
 	b.updates = nil
-	s.cut("a", "b", false)
+	s.cut(false)
 	s.link(a, b)
 	must(t, a.to(b) == kept && a.met == 2, "a met b %d times", a.met)
 

@@ -51,7 +51,8 @@ func TestDeadHostIsSuspectedOnTimeAndProbedUntilItIsDown(t *testing.T) {
 }
 
 func TestTwoLostBeatsDoNotMakeAnIdleHostSuspect(t *testing.T) {
-	s := newScene(t, 2, steady)
+	const delay = 30 * ms
+	s := newScene(t, 2, sim.Conditions{Delay: delay})
 	leader, follower := s.pair()
 	s.run(10 * time.Second)
 	trusting(t, follower, leader)
@@ -60,8 +61,11 @@ func TestTwoLostBeatsDoNotMakeAnIdleHostSuspect(t *testing.T) {
 		return silent == 0
 	})
 	s.net.Path("a", "b").Cut = true
-	s.run(2*beatEvery - steady.Delay + 5*ms)
+	s.run(2*beatEvery - delay + 5*ms)
 	s.net.Path("a", "b").Cut = false
+	s.run(probeAfter + 3*delay - 2*beatEvery)
+	silent, _ := follower.to(leader).Silence()
+	must(t, silent <= 5*ms, "a round trip after the probe, the host has been silent for %v", silent)
 	s.run(time.Second)
 	must(t, follower.to(leader).Measure().Loss > 0, "nothing was lost")
 }
