@@ -77,20 +77,24 @@ func (c *crew) confirm(m *engine.Match, count, window int, step func() engine.St
 	}
 }
 
-// BenchmarkLatency times a follower's action, among eight peers at a 50 ms round trip.
+// BenchmarkLatency times a follower's action at a 50 ms round trip.
 func BenchmarkLatency(b *testing.B) {
-	c := newCrew(b, 8, park.DefaultSize, 25*time.Millisecond)
-	var times []time.Duration
-	for b.Loop() {
-		time.Sleep(rand.N(time.Second / 30)) // to fall anywhere in a tick
-		began := time.Now()
-		c.confirm(c.matches[1+len(times)%7], 1, 1, c.stroke)
-		times = append(times, time.Since(began))
+	for _, peers := range []int{2, 3, 8} {
+		b.Run(fmt.Sprint("peers=", peers), func(b *testing.B) {
+			c := newCrew(b, peers, park.DefaultSize, 25*time.Millisecond)
+			var times []time.Duration
+			for b.Loop() {
+				time.Sleep(rand.N(time.Second / 30)) // to fall anywhere in a tick
+				began := time.Now()
+				c.confirm(c.matches[1+len(times)%(peers-1)], 1, 1, c.stroke)
+				times = append(times, time.Since(began))
+			}
+			slices.Sort(times)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
+			b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
+		})
 	}
-	slices.Sort(times)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(times[len(times)*95/100].Seconds()*1000, "p95-ms")
 }
 
 // BenchmarkThroughput has eight peers all submit at once, on the usual map and on one with ten
