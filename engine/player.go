@@ -27,8 +27,8 @@ type Player struct {
 	// That of one who dropped out is kept from strangers meanwhile; that of one who quit or was
 	// kicked waits only until a newcomer needs it.
 	Seat int
-	// Admin is true of the founder and of those whom an admin has promoted. It has
-	// nothing to do with being host.
+	// Admin is true of the founder, of those whom an admin has promoted, and of one to whom the
+	// match has passed the role on. It has nothing to do with being host.
 	Admin bool
 	// Door is the address at which this player's program lets others in, if it does.
 	Door string
