@@ -3,7 +3,7 @@
 // Every peer runs one [Replica]. Together they elect a host, which orders
 // entries; an entry is confirmed once a majority of the voters holds it, and only
 // confirmed entries are applied. The election is Raft's, with two departures that
-// a game needs: of two voters, the follower may take over alone, and a side that
+// a game needs: one of two voters may go on alone when the other cannot, and a side that
 // has had no majority for a few seconds plays on as an announced fork, to be healed
 // when the sides meet. Either changes who votes, and never who is present.
 //

@@ -83,14 +83,14 @@ func (e *election) madeProgress() { e.workedAt, e.stranded = e.now.Awake, false 
 func (e *election) awaitsBlocked() bool {
 	return slices.ContainsFunc(e.peers, func(p *peer) bool {
 		return p.blocks() && e.now.Awake < p.aliveAt && !p.up() &&
-			(p.hosts() || e.history.quorum().Has(quorum.Voter{Contact: p.contact, Stint: p.beat.Stint}))
+			(p.hosts() || e.history.quorum().Counts(quorum.Voter{Contact: p.contact, Stint: p.beat.Stint}))
 	})
 }
 
 // deserted reports whether the majority is gone and everyone missing said goodbye,
 // so that there is nobody to wait for.
 func (e *election) deserted() bool {
-	if !e.votes() || e.quorum(e.kin) {
+	if e.joining() || e.quorum(e.kin) {
 		return false
 	}
 	missing := func(v quorum.Voter) bool {
@@ -141,7 +141,7 @@ func (e *election) willing(p *peer) bool {
 	return e.kin(p) && p.beat.Doubts && p.beat.Oldest <= e.history.confirmed()
 }
 
-// mayTakeOverAlone is the one exception to the majority. Of two voters, the host confirmed
+// mayTakeOverAlone is a follower's exception to the majority. Of two voters, the host confirmed
 // nothing without its follower, so the follower holds everything. Only one of the two can meet
 // these conditions at a time: a host's log ends in an entry of its own.
 func (e *election) mayTakeOverAlone() bool {

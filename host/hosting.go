@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -77,9 +78,11 @@ func (h *hosting) backs(p *peer) bool {
 }
 
 // abandoned reports whether the other of two voters has given up its vote while it followed this
-// host. It has then not taken over alone, and no longer can, so the host may.
+// host. It has then not taken over alone, and no longer can, so the host may. The same goes for
+// a witness, which still takes itself for one of two.
 func (h *hosting) abandoned() bool {
-	partner := h.history.quorum().PartnerOf(h.id())
+	set := h.history.quorum()
+	partner := cmp.Or(set.Witness, set.PartnerOf(h.id()))
 	if partner == nil || !h.votes() || h.leaving {
 		return false
 	}

@@ -75,8 +75,8 @@ func (l *Lease) Claim(epoch msgs.Epoch, roster []msgs.PlayerID, now time.Duratio
 }
 
 // yieldsTo wants a higher epoch, and either the holder's own word or a player from the roster.
-// That player needs a majority's pledges, or the lease to have lapsed. As in an election, the
-// follower in a roster of two needs nobody.
+// That player needs a majority's pledges, or the lease to have lapsed. The follower in a
+// roster of two needs nobody.
 func (l *Lease) yieldsTo(epoch msgs.Epoch, now time.Duration) bool {
 	if epoch.Counter <= l.Epoch.Counter {
 		return false

@@ -5,7 +5,8 @@ import "time"
 // Timeouts. All but the last three run on [Now.Awake].
 const (
 	// ForkGrace is how long a side goes without a majority before it forks: long
-	// enough for several failed elections, short enough that players will wait.
+	// enough for several failed elections, short enough that players will wait. It starts
+	// only once any block that a voter has announced is over.
 	ForkGrace = 3 * time.Second
 	// forkDeadlock is when a side forks although a majority seems within reach,
 	// because peers that disagree about the roster can each be waiting for another.

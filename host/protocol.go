@@ -32,8 +32,9 @@ type protocol struct {
 	audit      audit
 	requests   requests
 
-	shared    uint64 // see [Replica.Shared]
-	leavingAt time.Duration
+	shared    uint64        // see [Replica.Shared]
+	quits     bool          // the player wants to leave, and may not have said so yet
+	leavingAt time.Duration // when it wanted to, and then when it said so
 	putOut    *msgs.Refusal
 }
 
@@ -58,6 +59,9 @@ func (r *protocol) found(settings msgs.Settings) {
 
 func (r *protocol) step() {
 	r.attendance.step()
+	if r.quits {
+		r.quit()
+	}
 	r.followHigherEpoch()
 	r.confirm()
 	r.election.observe(r.role)
@@ -227,6 +231,21 @@ func (r *protocol) sendRequests() {
 			submit.Epoch, submit.Confirmed = r.epoch, r.history.confirmed()
 			link.Send(&submit)
 		})
+	}
+}
+
+// quit puts the goodbye off for a moment while this host is the only voter and another player may
+// be about to get its vote back. Nobody could otherwise succeed it without a fork.
+func (r *protocol) quit() {
+	if !r.quits && !r.leaving {
+		r.quits, r.leavingAt = true, r.now.Awake
+	}
+	_, hosts := r.role.(*hosting)
+	awaitsHeir := hosts && len(r.history.voters) == 1 && slices.ContainsFunc(r.peers, func(p *peer) bool {
+		return (p.up() || p.blocks()) && !r.leaves(p) && r.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
+	})
+	if !awaitsHeir || r.now.Awake-r.leavingAt > leaveLinger {
+		r.leave()
 	}
 }
 

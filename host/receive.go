@@ -131,7 +131,7 @@ func (r *protocol) onHandover(m *msgs.Handover) error {
 	case m.Epoch != r.epoch || r.leaving: // when many leave at once, the heir may be one of them
 	case m.Heir != r.id() && m.Heir != msgs.PlayerID{}:
 		if heir != nil && r.kin(heir) && !r.leaves(heir) && !heir.blocks() {
-			return r.onClaim(heir, &m.Claim)
+			return r.promiseEarly(heir, &m.Claim)
 		}
 	case !r.votes():
 	case r.election.mayTakeOverAlone():
@@ -140,6 +140,16 @@ func (r *protocol) onHandover(m *msgs.Handover) error {
 		r.claim(max(r.epoch.Counter+1, m.Claim.Counter), false)
 	}
 	return nil
+}
+
+// promiseEarly answers a claim that the heir has yet to make. The heir drops a promise that comes
+// before its own handover does, so this one does not stand for a Follow.
+func (r *protocol) promiseEarly(heir *peer, claim *msgs.Claim) error {
+	err := r.onClaim(heir, claim)
+	if f, follows := r.role.(*following); follows && !f.established {
+		f.subscribed = false
+	}
+	return err
 }
 
 // onClaim promises to at most one candidate for each counter, so a lineage has one host for each.

@@ -46,7 +46,8 @@ type Config struct {
 	Machine  Machine
 	Listener Listener
 	Random   *rand.Rand
-	// Approve, if set, gives the host's verdict on a newcomer that has no seat.
+	// Approve, if set, gives the host's verdict on a newcomer that has no seat, from its contact
+	// and its name. It may be called more than once for one join.
 	Approve func(msgs.Applicant) *msgs.Refusal
 	// Retain lowers the number of confirmed entries kept for followers that fall behind.
 	Retain int
@@ -197,7 +198,7 @@ func (r *Replica) Shared() uint64 { return r.protocol.shared }
 // Submit asks for a wish to be logged, and returns the request's number. It is
 // sent again to each new host until an entry answers it.
 func (r *Replica) Submit(wish msgs.Wish) (uint64, error) {
-	if !r.node.ready || r.node.leaving {
+	if !r.node.ready || r.node.leaving || r.protocol.quits {
 		return 0, msgs.ErrNotPlaying
 	}
 	return r.protocol.requests.add(wish)
@@ -244,7 +245,7 @@ func (r *Replica) WillBlock(atMost time.Duration) {
 }
 
 // Leave says goodbye. The peer goes on voting until Gone.
-func (r *Replica) Leave() { r.protocol.leave() }
+func (r *Replica) Leave() { r.protocol.quit() }
 
 // Err returns why the peer is leaving, if it has been put out of the match.
 func (r *Replica) Err() *msgs.Refusal { return r.protocol.putOut }

@@ -42,7 +42,8 @@ type View struct {
 	Roster []Applicant
 	// Forked says that the peers left out may have confirmed other entries.
 	Forked bool
-	// Quit lists those of the peers left out that said goodbye.
+	// Quit lists those of the peers left out that said goodbye. Like Roster, only the first
+	// protocol logged it.
 	Quit []PlayerID
 
 	// Voters, if not empty, replaces the voters and starts a new lineage. Everyone else stays

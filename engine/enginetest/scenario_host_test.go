@@ -316,3 +316,21 @@ func TestClocksAgreeAcrossAChangeOfHost(t *testing.T) {
 		s.must(off.Abs() < 40*time.Millisecond, "%s is %v from where the dead host's clock would be", p.Name, off)
 	}
 }
+
+// The quitting host's last words reach only one follower, which promises to the heir before the
+// heir has claimed, and then has a hitch during the election.
+func TestAPromiseThatTheHeirDroppedIsNotTakenForAFollow(t *testing.T) {
+	forSeeds(t, 10, func(seed uint64) {
+		s, peers := newScene(t, 5, Options{Seed: seed, Network: internet, Rate: 10})
+		for _, p := range peers[1:4] {
+			s.Cut(peers[0], p)
+		}
+		peers[0].Match.Leave()
+		s.ok(s.Run(45 * time.Millisecond))
+		peers[0].Kill()
+		peers[4].Pause(1500 * time.Millisecond)
+		s.ok(s.Run(2 * time.Second))
+		s.Heal()
+		s.ok(s.Settle())
+	})
+}

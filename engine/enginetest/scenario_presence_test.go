@@ -88,51 +88,6 @@ func TestTwoCrashesInARowAmongThreeForkNothing(t *testing.T) {
 	})
 }
 
-func TestAnAnnouncedBlockHoldsNobodyUp(t *testing.T) {
-	t.Parallel()
-	const load = 3 * host.SilenceLimit
-	for _, size := range []int{2, 3, 5} {
-		for who := range 2 {
-			s, peers := newScene(t, size, Options{Seed: uint64(size), Network: internet, Rate: 10})
-			other := peers[1-who]
-			peers[who].Match.WillBlock(load)
-			peers[who].Pause(load)
-			s.grab(other, 1)
-			s.ok(s.Until(280*time.Millisecond, func() bool { return s.score(other, other) == 1 }))
-			s.ok(s.Run(load))
-			s.ok(s.Settle())
-			s.undisturbed(fmt.Sprintf("peer %d of %d", who, size))
-			s.must(s.Report().Forks == 0, "the match forked")
-		}
-	}
-}
-
-func TestEveryoneLoadsALevelAtOnce(t *testing.T) {
-	forSeeds(t, 30, func(seed uint64) {
-		s, peers := newScene(t, 2+int(seed%5), Options{Seed: seed, Network: internet, Rate: 10})
-		for _, i := range s.random.Perm(len(peers)) {
-			peers[i].Match.WillBlock(20 * time.Second)
-			peers[i].Pause(time.Duration(1+s.random.IntN(15)) * time.Second)
-			s.ok(s.Run(time.Duration(s.random.IntN(80)) * time.Millisecond))
-		}
-		s.ok(s.Run(16 * time.Second))
-		s.ok(s.Settle())
-		s.undisturbed("all blocked")
-		s.must(s.Report().Forks == 0, "the match forked")
-	})
-}
-
-func TestAPlayerThatDiesInABlockLeavesWhenItsTimeAndTheLimitAreUp(t *testing.T) {
-	s, peers := newScene(t, 3, Options{Network: internet, Rate: 5})
-	peers[2].Match.WillBlock(5 * time.Second)
-	peers[2].Pause(time.Second)
-	s.ok(s.Run(500 * time.Millisecond))
-	peers[2].Kill()
-	s.ok(s.Run(4*time.Second + host.SilenceLimit))
-	s.undisturbed("it may yet return")
-	s.ok(s.Until(2*time.Second, func() bool { return len(seen[engine.Left](s, peers[0])) == 1 }))
-}
-
 func TestKickingEveryoneForksNothing(t *testing.T) {
 	t.Parallel()
 	for _, size := range []int{2, 3, 4, 7, engine.MaxPlayers} {

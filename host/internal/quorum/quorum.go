@@ -12,7 +12,8 @@ import (
 )
 
 // Voter is one run of a player's program, for as long as it keeps every entry that it has
-// vouched for. A restart changes its contact, and giving up entries changes its stint.
+// vouched for. A restart changes its contact, and giving up entries or the vote itself changes its
+// stint.
 type Voter struct {
 	Contact msgs.Contact
 	Stint   uint64
@@ -29,6 +30,9 @@ type Set struct {
 
 // Has reports whether a voter is one of the set.
 func (s Set) Has(v Voter) bool { return slices.Contains(s.Voters, v) }
+
+// Counts reports whether a voter is one of the set, or its witness.
+func (s Set) Counts(v Voter) bool { return s.Has(v) || s.Witness != nil && *s.Witness == v }
 
 // PartnerOf returns the other of exactly two voters, or nil.
 func (s Set) PartnerOf(player msgs.PlayerID) *Voter {
