@@ -72,3 +72,13 @@ func (d *Message[T]) Broadcast(m *Match, value T) error {
 	}
 	return d.Send(m, value, slices.DeleteFunc(others, func(id PlayerID) bool { return id == m.Self() })...)
 }
+
+// Flush sends this player's unreliable messages now. Otherwise they wait for the next tick, which
+// is up to 34 ms away, and share a datagram with the streams. Each call may cost a datagram for
+// each receiver, so make one after a frame's messages and not after each. A peer whose uplink is
+// full, or the receiver's, still spaces its datagrams out.
+func (m *Match) Flush() {
+	m.handle.Lock()
+	defer m.unlock()
+	m.handle.Peer.Flush(m.handle.Driver.Now())
+}

@@ -17,6 +17,9 @@ type Stats struct {
 	// Drops counts the input thrown away since the start, by reason: "malformed",
 	// "flood", "late", "not_entitled", "relay" or "overflow".
 	Drops map[string]uint64
+	// Budget is the bytes a second that this peer allows itself on all its links together, headers
+	// included. It grows only as far as it is used.
+	Budget int
 }
 
 // Link describes the way to one other player.
@@ -29,8 +32,8 @@ type Link struct {
 	Loss float64
 	// Sent and Received are the bytes in the last whole second, without WebRTC's headers.
 	Sent, Received int
-	// Budget is the bytes a second that this peer allows its streams to the player, and as many
-	// again its reliable traffic. It falls when the path is congested.
+	// Budget is the bytes a second that this peer allows itself to the player, headers included. It
+	// falls when the path is congested, and is never more than [Stats.Budget].
 	Budget int
 	// Drops is the player's share of [Stats.Drops].
 	Drops map[string]uint64
@@ -47,7 +50,7 @@ func (m *Match) Stats() Stats {
 	m.handle.Lock()
 	defer m.handle.Unlock()
 	peer, now := m.handle.Peer, m.handle.Driver.Now()
-	stats := Stats{Stalled: peer.Replica().Standing() != msgs.Working, Links: map[PlayerID]Link{}, Drops: byReason(peer.Mesh().Drops)}
+	stats := Stats{Stalled: peer.Replica().Standing() != msgs.Working, Links: map[PlayerID]Link{}, Drops: byReason(peer.Mesh().Drops), Budget: peer.Mesh().Budget()}
 	for _, player := range players {
 		if player.ID == m.Self() {
 			continue

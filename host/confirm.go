@@ -1,6 +1,10 @@
 package host
 
-import "github.com/peerfray/peerfray/msgs"
+import (
+	"slices"
+
+	"github.com/peerfray/peerfray/msgs"
+)
 
 // confirm applies whatever the role knows to be confirmed.
 func (r *protocol) confirm() {
@@ -8,9 +12,11 @@ func (r *protocol) confirm() {
 	if index <= r.history.confirmed() {
 		return
 	}
+	// Nobody waits for a check, so word of one can go with the next beat.
+	awaited := slices.ContainsFunc(r.history.log.After(r.history.confirmed())[:index-r.history.confirmed()], func(e *msgs.Entry) bool { return e.Check == nil })
 	r.history.confirm(index, r.applied)
 	r.election.madeProgress()
-	if h, hosts := r.role.(*hosting); hosts {
+	if h, hosts := r.role.(*hosting); hosts && awaited {
 		for _, f := range h.followers {
 			f.link.BeatNow()
 		}

@@ -90,7 +90,8 @@ func (f *following) step() {
 		return
 	}
 	f.enrol()
-	if f.clock.Probe(f.now.Awake) {
+	link, rests := f.host().link.(restingLink)
+	if f.clock.Probe(f.now.Awake, rests && link.Resting()) {
 		f.host().link.Send(&msgs.ReqTime{Sent: f.now.Real})
 	}
 }

@@ -16,7 +16,7 @@ type handover struct {
 }
 
 // succession ranks the voters that follow as hosts: those that will not block, then the visible,
-// then the preferred host, then the best connected. Ties keep seat order, so that the ranking
+// then those with an uplink to spare, then the preferred host, then the best connected. Ties keep seat order, so that the ranking
 // changes only for a reason.
 func (h *handover) succession() []uint8 {
 	type candidate struct {
@@ -30,7 +30,7 @@ func (h *handover) succession() []uint8 {
 			continue
 		}
 		merit := int(p.beat.Hears)
-		for weight, earned := range []bool{p.id() == h.history.latest.Preferred, !p.beat.Away, !p.blocks()} {
+		for weight, earned := range []bool{p.id() == h.history.latest.Preferred, !p.beat.Strained, !p.beat.Away, !p.blocks()} {
 			if earned {
 				merit += (msgs.MaxPlayers + 1) << weight
 			}
@@ -53,7 +53,7 @@ func (h *handover) step(hears uint8) {
 	}
 	h.named = msgs.PlayerID{}
 	urgent, preferred := h.leaving || h.blocks(), h.preferredIsFit(hears)
-	if !urgent && !h.away && !preferred || h.now.Awake < h.retryAt {
+	if !urgent && !h.away && !h.strained && !preferred || h.now.Awake < h.retryAt {
 		return
 	}
 	order := h.succession()
@@ -61,14 +61,19 @@ func (h *handover) step(hears uint8) {
 		return
 	}
 	heir := h.peers.find(h.history.latest.atSeat(order[0]).Contact.Player)
-	if h.leaving || h.blocks() && !heir.blocks() || fit(heir, hears) && (h.away || heir.id() == h.history.ledger.Roster.Preferred) {
-		h.passTo(heir, urgent)
+	switch {
+	case h.leaving, h.blocks() && !heir.blocks(), h.away && available(heir, hears):
+	case !fit(heir, hears), !h.strained && heir.id() != h.history.ledger.Roster.Preferred:
+		return
 	}
+	h.passTo(heir, urgent)
 }
 
-func fit(p *peer, hostHears uint8) bool {
+func available(p *peer, hostHears uint8) bool {
 	return !p.beat.Away && !p.blocks() && p.beat.Hears >= hostHears
 }
+
+func fit(p *peer, hostHears uint8) bool { return available(p, hostHears) && !p.beat.Strained }
 
 // preferredIsFit waits a while, so that a preferred host on a bad link does not keep taking the
 // role and losing it.

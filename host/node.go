@@ -22,8 +22,8 @@ type node struct {
 	lateAt time.Duration // when a step last came late
 	wokeAt time.Duration // when the last pause ended
 
-	ready, away, leaving bool
-	blockUntil           time.Duration // in real time
+	ready, away, leaving, strained bool
+	blockUntil                     time.Duration // in real time
 }
 
 func (n *node) id() msgs.PlayerID        { return n.self.Contact.Player }

@@ -11,7 +11,8 @@ import (
 //
 // A link may also have the method Silence() (silent, limit time.Duration), which says how long
 // the peer has not been heard, and after how long a host there should be suspected. Without it, a
-// host is suspected when its link is no longer up.
+// host is suspected when its link is no longer up. With the method Resting() bool it can say that
+// nothing is happening, so that the clock is probed less often.
 type Link interface {
 	// Up reports whether each end has heard the other lately.
 	Up() bool
@@ -19,7 +20,8 @@ type Link interface {
 	// Backlog is the number of reliable bytes not yet acknowledged.
 	Backlog() int
 	// Send carries a message as the catalogue says. Reliable ones arrive in order,
-	// unless [Replica.Meet] is called again at both ends.
+	// unless [Replica.Meet] is called again at both ends. A link may let others overtake a
+	// whole state, or entries that wait for a snapshot.
 	Send(msgs.Message)
 	// BeatNow sends a beat without waiting for the next.
 	BeatNow()
@@ -30,6 +32,8 @@ type Link interface {
 type timedLink interface {
 	Silence() (silent, limit time.Duration)
 }
+
+type restingLink interface{ Resting() bool }
 
 // peer is what a replica knows of another.
 type peer struct {

@@ -136,6 +136,7 @@ func (r *Replica) Beat() msgs.Beat {
 		Hosting:    hosts,
 		Away:       n.away,
 		Leaving:    n.leaving,
+		Strained:   n.strained,
 		Size:       uint8(n.history.latest.Size()),
 		Hears:      p.attendance.hears,
 		Held:       p.role.held(),
@@ -228,6 +229,10 @@ func (r *Replica) SetAway(away bool) {
 	r.node.away = away
 	r.node.peers.announce()
 }
+
+// SetStrained says whether this peer's uplink is too thin for the host's role. It then passes the
+// role to one that is not, and is among the last to be given it.
+func (r *Replica) SetStrained(strained bool) { r.node.strained = strained }
 
 // WillBlock says that the program may be silent for a while, up to [msgs.MaxBlock], or with zero
 // that it no longer will. The peer gives up the host role and its vote, and stays present.

@@ -34,6 +34,8 @@ type Beat struct {
 	// Blocks is how much longer the sender's program may be silent, because its game has said
 	// that it will block. It is rounded up to milliseconds.
 	Blocks time.Duration
+	// Strained says that the sender's uplink has lately been too thin for the host's role.
+	Strained bool
 }
 
 // MaxBlock is the longest that a game may say it will block, and so keep the others waiting.
@@ -72,6 +74,7 @@ func (b *Beat) pack(w *bits.Writer) {
 	w.Bool(b.Hosting)
 	w.Bool(b.Away)
 	w.Bool(b.Leaving)
+	w.Bool(b.Strained)
 	w.Uint(uint64(b.Size), rosterCountBits)
 	w.Uint(uint64(b.Hears), rosterCountBits)
 	// The other two indexes are usually close to this one. Unsigned subtraction
@@ -95,7 +98,7 @@ func (b *Beat) unpack(r *bits.Reader) {
 	}
 	b.Stint = r.Varint()
 	b.Standing = Standing(r.Uint(2))
-	b.Hosting, b.Away, b.Leaving = r.Bool(), r.Bool(), r.Bool()
+	b.Hosting, b.Away, b.Leaving, b.Strained = r.Bool(), r.Bool(), r.Bool(), r.Bool()
 	b.Size, b.Hears = uint8(r.Uint(rosterCountBits)), uint8(r.Uint(rosterCountBits))
 	b.Confirmed = r.Varint()
 	b.Held = b.Confirmed + r.Varint()

@@ -93,6 +93,11 @@ var anyFrame = rapid.Custom(func(t *rapid.T) *Frame {
 	if len(f.Copy) == 0 {
 		f.CopyOffset = 0
 	}
+	for i := range f.Lanes {
+		if len(f.Lanes[i].Copy) == 0 {
+			f.Lanes[i].CopyOffset = 0
+		}
+	}
 	if len(f.Repeats) == 0 {
 		f.FirstRepeat = 0
 	}

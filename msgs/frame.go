@@ -14,6 +14,8 @@ type Frame struct {
 
 	HearsYou      bool // by any route
 	HearsDirectly bool
+	// Resting says that nothing is happening, so the next frame may be a long time coming.
+	Resting bool
 
 	HasBeat bool
 	Beat    Beat
@@ -21,10 +23,14 @@ type Frame struct {
 
 	Ack uint64 // how much of the receiver's MAIN stream has arrived; zero for no news
 
-	// Copy repeats the oldest unacknowledged bytes of the sender's MAIN stream,
-	// which heals a loss sooner than any retransmission timer.
+	// Copy holds unacknowledged bytes of the sender's MAIN stream. Repeating them heals a loss
+	// sooner than any retransmission timer, and a few bytes go this way alone.
 	CopyOffset uint64
 	Copy       []byte
+
+	// Those three are for the stream that carries the log. Lanes has the same for the other two:
+	// see [Segment.Lane].
+	Lanes [2]LanePart
 
 	Clock  uint16 // the sender's, in milliseconds, if there are values; it wraps
 	Values []Value
@@ -36,6 +42,34 @@ type Frame struct {
 	Repeats     [][]byte
 }
 
+// LanePart is what a [Frame] holds for one of the streams.
+type LanePart struct {
+	Ack        uint64
+	CopyOffset uint64
+	Copy       []byte
+}
+
+func (p *LanePart) empty() bool { return p.Ack == 0 && len(p.Copy) == 0 }
+
+func (p *LanePart) pack(w *bits.Writer) {
+	if w.Bool(p.Ack != 0) {
+		w.Varint(p.Ack)
+	}
+	if w.Bool(len(p.Copy) > 0) {
+		w.Varint(p.CopyOffset)
+		w.Bytes(p.Copy)
+	}
+}
+
+func (p *LanePart) unpack(r *bits.Reader) {
+	if r.Bool() {
+		p.Ack = r.Varint()
+	}
+	if r.Bool() {
+		p.CopyOffset, p.Copy = r.Varint(), r.Bytes()
+	}
+}
+
 // Ping rides with a beat and measures the round trip. Times are in units of
 // 100 microseconds, and wrap.
 type Ping struct {
@@ -45,6 +79,33 @@ type Ping struct {
 	// Clean says that for a while none has been lost or even late, so that the receiver can save
 	// what it spends against loss.
 	Clean bool
+	// Overdue asks for a frame at once, because the receiver's last is longer ago than it promised.
+	Overdue bool
+	// Received counts what has come from the receiver, in units of 64 bytes on the wire. It wraps.
+	Received uint16
+	// Pace is the least gap that the sender's uplink can afford between the receiver's frames,
+	// since it has to acknowledge them. It is in milliseconds, and zero for none.
+	Pace uint8
+}
+
+func (p *Ping) pack(w *bits.Writer) {
+	w.Uint(uint64(p.Sent), 16)
+	w.Uint(uint64(p.Echo), 16)
+	w.Uint(uint64(p.Loss), lossBits)
+	w.Bool(p.Clean)
+	w.Bool(p.Overdue)
+	w.Uint(uint64(p.Received), 16)
+	if w.Bool(p.Pace != 0) {
+		w.Uint(uint64(p.Pace), 8)
+	}
+}
+
+func (p *Ping) unpack(r *bits.Reader) {
+	p.Sent, p.Echo, p.Loss = uint16(r.Uint(16)), uint16(r.Uint(16)), uint8(r.Uint(lossBits))
+	p.Clean, p.Overdue, p.Received = r.Bool(), r.Bool(), uint16(r.Uint(16))
+	if r.Bool() {
+		p.Pace = uint8(r.Uint(8))
+	}
 }
 
 // LossSteps is the resolution of a [Ping]'s loss.
@@ -83,19 +144,16 @@ func (f *Frame) Pack(w *bits.Writer) {
 	w.Uint(uint64(f.Sequence), 16)
 	w.Bool(f.HearsYou)
 	w.Bool(f.HearsDirectly)
+	w.Bool(f.Resting)
 	if w.Bool(f.HasBeat) {
 		f.Beat.pack(w)
-		w.Uint(uint64(f.Ping.Sent), 16)
-		w.Uint(uint64(f.Ping.Echo), 16)
-		w.Uint(uint64(f.Ping.Loss), lossBits)
-		w.Bool(f.Ping.Clean)
+		f.Ping.pack(w)
 	}
-	if w.Bool(f.Ack != 0) {
-		w.Varint(f.Ack)
-	}
-	if w.Bool(len(f.Copy) > 0) {
-		w.Varint(f.CopyOffset)
-		w.Bytes(f.Copy)
+	log := LanePart{f.Ack, f.CopyOffset, f.Copy}
+	log.pack(w)
+	if w.Bool(!f.Lanes[0].empty() || !f.Lanes[1].empty()) {
+		f.Lanes[0].pack(w)
+		f.Lanes[1].pack(w)
 	}
 	for _, v := range f.Values {
 		w.Bool(true)
@@ -141,16 +199,17 @@ func (f *Frame) Unpack(packet []byte) error {
 	}
 	f.Eras = Eras{r.Varint(), r.Varint()}
 	f.Sequence = uint16(r.Uint(16))
-	f.HearsYou, f.HearsDirectly = r.Bool(), r.Bool()
+	f.HearsYou, f.HearsDirectly, f.Resting = r.Bool(), r.Bool(), r.Bool()
 	if f.HasBeat = r.Bool(); f.HasBeat {
 		f.Beat.unpack(r)
-		f.Ping = Ping{uint16(r.Uint(16)), uint16(r.Uint(16)), uint8(r.Uint(lossBits)), r.Bool()}
+		f.Ping.unpack(r)
 	}
+	var log LanePart
+	log.unpack(r)
+	f.Ack, f.CopyOffset, f.Copy = log.Ack, log.CopyOffset, log.Copy
 	if r.Bool() {
-		f.Ack = r.Varint()
-	}
-	if r.Bool() {
-		f.CopyOffset, f.Copy = r.Varint(), r.Bytes()
+		f.Lanes[0].unpack(r)
+		f.Lanes[1].unpack(r)
 	}
 	for more(r, len(f.Values), MaxFrameValues) {
 		key := ValueKey{Stream: uint8(r.Uint(streamBits))}

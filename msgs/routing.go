@@ -7,6 +7,9 @@ type Segment struct {
 	Eras   Eras
 	Offset uint64
 	Data   []byte
+	// Lane says which of three such streams it is: 0 for the log and all else, 1 for [Post], and
+	// 2 for [Snapshot] and [SetState].
+	Lane uint8
 }
 
 // Eras ties a packet to one conversation. A peer that has forgotten the other

@@ -3,6 +3,8 @@ package enginetest
 import (
 	"slices"
 	"time"
+
+	"github.com/peerfray/peerfray/transport/sim"
 )
 
 // Kill stops the peer without a word to anyone, as SIGKILL does.
@@ -63,6 +65,22 @@ func (p *Peer) SetConditions(conditions Conditions) {
 		s.network.Path(other.run.address, p.run.address).Conditions = &conditions
 	}
 }
+
+// LimitUplink has all that the peer's current run sends go through a modem, until [Sim.Heal]. The
+// modem carries so many bytes a second, and drops what would wait longer than queue.
+func (p *Peer) LimitUplink(rate int, queue time.Duration) {
+	p.sim.tracef("%s has an uplink of %d bytes a second, with a queue of %v", p.Name, rate, queue)
+	p.uplink().Rate, p.uplink().Queue = rate, queue
+}
+
+// LimitDownlink is [Peer.LimitUplink] for all that the peer receives.
+func (p *Peer) LimitDownlink(rate int, queue time.Duration) {
+	p.sim.tracef("%s has a downlink of %d bytes a second, with a queue of %v", p.Name, rate, queue)
+	downlink := p.sim.network.Downlink(p.run.address)
+	downlink.Rate, downlink.Queue = rate, queue
+}
+
+func (p *Peer) uplink() *sim.Bottleneck { return p.sim.network.Uplink(p.run.address) }
 
 // Cut stops packets from one peer to another, in that direction only, until mend or
 // [Sim.Heal] is called.
@@ -127,7 +145,8 @@ func (s *Sim) applyCuts(p *Peer) {
 	}
 }
 
-// Heal mends every cut, and returns every path to the network's conditions.
+// Heal mends every cut, returns every path to the network's conditions, and lifts every limit on
+// an uplink or a downlink.
 func (s *Sim) Heal() {
 	s.tracef("the network heals")
 	s.cuts, s.tracker.cuts = map[[2]*Peer]int{}, map[*Peer]int{}

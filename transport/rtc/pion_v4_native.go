@@ -38,8 +38,9 @@ func withoutMedia() []func(*api) {
 
 func tune(settings *settingEngine) {
 	// With either of these alone, 20% loss stalls both channels for seconds. The minimum
-	// window overrides congestion control, so the mesh paces itself.
-	settings.SetSCTPRTOMax(300 * time.Millisecond)
+	// window overrides congestion control, so the mesh paces itself. A timeout shorter than
+	// two round trips would send everything twice after each loss.
+	settings.SetSCTPRTOMax(750 * time.Millisecond)
 	settings.SetSCTPMinCwnd(64 << 10)
 	// ChaCha20 sends no nonce, which takes 8 bytes off every datagram. WebRTC requires the other.
 	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256)

@@ -53,7 +53,7 @@ func newStack(l *link) (*stack, error) {
 	} else if socket, err = listenUDP(&l.network.config, 0); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening a UDP port for WebRTC: %w", err), sockets.Close())
 	}
-	mux := newUDPMux(quiet.NewLogger("mux"), socket)
+	mux := newUDPMux(quiet.NewLogger("mux"), bundleAcks(socket))
 	settings.SetNet(sockets)
 	settings.DetachDataChannels()
 	settings.SetICEUDPMux(mux)

@@ -27,14 +27,16 @@ type link struct {
 	binding []byte
 	closed  bool
 
-	queue       []queued // MAIN packets on their way, oldest first
-	backlog     int
-	deliveredAt time.Duration
+	queue          []queued // MAIN packets on their way, oldest first
+	backlog        int
+	deliveredAt    time.Duration
+	unacknowledged int // datagrams that have arrived
 }
 
 type queued struct {
-	packet []byte
-	sentAt time.Duration
+	packet  []byte
+	sentAt  time.Duration // when it was through the queues
+	dropped bool          // by one of them
 }
 
 func connect(a, b *Node) {
@@ -74,7 +76,8 @@ func (l *link) Send(channel transport.Channel, packet []byte) {
 	}
 	packet = bytes.Clone(packet)
 	if channel == transport.Main {
-		l.queue, l.backlog = append(l.queue, queued{packet, n.now}), l.backlog+len(packet)
+		wait, passes := l.enqueue(packet)
+		l.queue, l.backlog = append(l.queue, queued{packet, n.now + wait, !passes}), l.backlog+len(packet)
 		if len(l.queue) == 1 {
 			l.transmit()
 		}
@@ -88,8 +91,9 @@ func (l *link) Send(channel transport.Channel, packet []byte) {
 
 func (l *link) cast(packet []byte) {
 	n := l.node.network
-	if delay, arrives := n.cross(l.path); arrives {
-		n.After(delay, func() { l.deliver(transport.Bikes, packet) })
+	wait, passes := l.enqueue(packet)
+	if delay, arrives := n.cross(l.path); passes && arrives {
+		n.After(wait+delay, func() { l.deliver(transport.Bikes, packet) })
 	}
 }
 
@@ -98,6 +102,14 @@ func (l *link) cast(packet []byte) {
 func (l *link) transmit() {
 	n := l.node.network
 	if l.closed || l.far.closed {
+		return
+	}
+	if oldest := &l.queue[0]; oldest.dropped {
+		n.At(oldest.sentAt+retransmitDelay, func() {
+			wait, passes := l.enqueue(l.queue[0].packet)
+			l.queue[0].sentAt, l.queue[0].dropped = n.now+wait, !passes
+			l.transmit()
+		})
 		return
 	}
 	delay, arrives := n.cross(l.path)
@@ -125,6 +137,7 @@ func (l *link) transmit() {
 func (l *link) deliver(channel transport.Channel, packet []byte) {
 	if !l.far.closed {
 		l.deliveredAt = l.node.network.now
+		l.far.acknowledge(packet)
 		l.far.node.emit(transport.Event{Kind: transport.Received, Link: l.far, Channel: channel, Data: packet})
 	}
 }

@@ -39,6 +39,7 @@ type Network struct {
 	scheduled uint64
 	nodes     map[transport.Address]*Node
 	paths     map[[2]transport.Address]*Path
+	modems    map[transport.Address]*modem
 }
 
 // Path is one direction between two nodes.
@@ -56,6 +57,7 @@ func New(seed uint64, conditions Conditions) *Network {
 		random:     rand.New(rand.NewPCG(seed, 0)),
 		nodes:      map[transport.Address]*Node{},
 		paths:      map[[2]transport.Address]*Path{},
+		modems:     map[transport.Address]*modem{},
 	}
 }
 
@@ -68,10 +70,13 @@ func (n *Network) Path(from, to transport.Address) *Path {
 	return n.paths[key]
 }
 
-// Heal undoes every change made to a path.
+// Heal undoes every change made to a path, and lifts every limit on an uplink or a downlink.
 func (n *Network) Heal() {
 	for _, path := range n.paths {
 		*path = Path{}
+	}
+	for _, m := range n.modems {
+		m.up.Rate, m.down.Rate = 0, 0
 	}
 }
 
@@ -99,6 +104,7 @@ func (n *Network) chance(p float64) bool { return p > 0 && n.random.Float64() < 
 type Node struct {
 	network  *Network
 	address  transport.Address
+	modem    *modem
 	handle   func(transport.Event)
 	links    []*link
 	dialling map[*Node]bool // those with whom a link is being set up
@@ -108,7 +114,10 @@ type Node struct {
 
 // Attach adds a node whose events go to handle.
 func (n *Network) Attach(address transport.Address, handle func(transport.Event)) *Node {
-	node := &Node{network: n, address: address, handle: handle, dialling: map[*Node]bool{}, attempts: map[*Node]*attempt{}}
+	node := &Node{
+		network: n, address: address, modem: n.modem(address), handle: handle,
+		dialling: map[*Node]bool{}, attempts: map[*Node]*attempt{},
+	}
 	n.nodes[address] = node
 	return node
 }

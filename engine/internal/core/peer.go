@@ -8,7 +8,6 @@ package core
 import (
 	"cmp"
 	"crypto/ed25519"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"slices"
@@ -23,14 +22,13 @@ import (
 )
 
 const (
-	// stepEvery is the resolution of the replica's timers.
+	// stepEvery is the resolution of the replica's timers, and restStep that while nothing happens.
+	// The replica takes a gap of 100 ms for a stall.
 	stepEvery = 25 * time.Millisecond
+	restStep  = 85 * time.Millisecond
 	// longestStep is the most that one step adds to the awake clock. A longer gap
 	// means that this program was paused, not that the others were silent.
 	longestStep = 250 * time.Millisecond
-	// A join fails after joinSilence without hearing a member, or joinTime in all.
-	joinSilence = 9 * time.Second
-	joinTime    = time.Minute
 	// farewellWait is how long a goodbye waits for this peer's last messages to
 	// arrive, so that the others get them before they see it leave.
 	farewellWait = 250 * time.Millisecond
@@ -80,7 +78,7 @@ type Peer struct {
 
 	now      host.Now
 	revision uint64 // the replica's, when the mesh was last told whom to reach
-	heardAt  time.Duration
+	joining  joining
 
 	players map[msgs.PlayerID]*player
 	news    news
@@ -175,11 +173,32 @@ func (p *Peer) Step(now time.Duration, events ...transport.Event) time.Duration 
 	}
 	p.sayGoodbye()
 	p.reachRoster()
+	p.replica.SetStrained(p.mesh.Strained())
 	p.replica.Step()
 	p.reachRoster()
 	due := p.mesh.Flush()
 	p.checkEnd()
-	return now + max(0, min(stepEvery, due-p.now.Awake))
+	return now + max(0, min(p.timerStep(), due-p.now.Awake))
+}
+
+// timerStep returns how long the replica's timers can wait. A resting host still logs checks and
+// the game's deadlines on time.
+func (p *Peer) timerStep() time.Duration {
+	if !p.mesh.Resting() || p.farewellAt != 0 {
+		return stepEvery
+	}
+	if !p.replica.Hosts() {
+		return restStep
+	}
+	now := p.Clock(p.now.Real)
+	due := now.Truncate(host.CheckEvery) + host.CheckEvery
+	if at, set := p.machine.Deadline(); set {
+		due = min(due, at)
+	}
+	if due <= now {
+		return stepEvery
+	}
+	return min(restStep, due-now+time.Millisecond)
 }
 
 func (p *Peer) advance(now time.Duration) {
@@ -217,7 +236,7 @@ func (p *Peer) sayGoodbye() {
 		return
 	}
 	for _, s := range p.mesh.Sessions() {
-		if s.Up() && !s.Delivered() && p.now.Awake < p.farewellAt {
+		if s.Up() && s.Posts() > 0 && p.now.Awake < p.farewellAt {
 			return
 		}
 	}
@@ -235,19 +254,6 @@ func (p *Peer) checkEnd() {
 		p.closed = true
 		p.mesh.Close()
 		p.news.push(News{Ended: true, Err: p.err})
-	}
-}
-
-func (p *Peer) checkJoin() {
-	if p.hearsAnyone(nil) {
-		p.heardAt = p.now.Awake
-	}
-	switch {
-	case p.now.Awake-p.heardAt > joinSilence:
-		p.Fail(msgs.ErrNoRoute.Because(fmt.Sprintf(
-			"no member answered for %v; players behind different routers need a STUN or TURN server", joinSilence)))
-	case p.now.Awake > joinTime:
-		p.Fail(msgs.ErrNoRoute.Because(fmt.Sprintf("members answered, but no host seated this player in %v", joinTime)))
 	}
 }
 
@@ -279,6 +285,15 @@ func (p *Peer) WillBlock(now, atMost time.Duration) {
 	p.replica.WillBlock(atMost)
 	p.replica.Step()
 	p.mesh.Announce()
+}
+
+// Flush sends, before it returns, the unreliable messages that would wait for a tick.
+func (p *Peer) Flush(now time.Duration) {
+	if p.Playing() == nil {
+		p.mesh.Hurry()
+		p.advance(now)
+		p.mesh.Flush()
+	}
 }
 
 // Fail ends the peer at its next step, without a goodbye.

@@ -94,7 +94,7 @@ func (p *Peer) Send(kind int, body []byte, to []msgs.PlayerID) error {
 	for _, id := range to {
 		switch s := p.mesh.Session(id); {
 		case s == nil: // it has left, and the game is about to hear so
-		case s.Backlog() > maxMessageBacklog || !p.allow(p.players[id].sending):
+		case s.Posts() > maxMessageBacklog || !p.allow(p.players[id].sending):
 			problems = append(problems, msgs.ErrBusy.Because("to player "+id.String()))
 		default:
 			s.SendPacket(packet)

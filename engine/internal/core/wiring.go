@@ -128,6 +128,9 @@ func (l *replicaListener) Ready() {
 }
 
 func (l *replicaListener) Applied(e *msgs.Entry, digest msgs.Hash) {
+	if e.Check == nil {
+		l.mesh.Stir()
+	}
 	if l.watcher != nil {
 		l.watcher.Applied(l.replica.Ledger(), e)
 	}

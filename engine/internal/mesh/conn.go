@@ -48,6 +48,7 @@ func (m *Mesh) conn(link transport.Link) *conn {
 var errOversized = errors.New("oversized packet")
 
 func (c *conn) receive(channel transport.Channel, packet []byte) {
+	c.mesh.uplink.Received(len(packet), c.mesh.now.Awake)
 	switch s := c.session; {
 	case s == nil && c.handshake != nil && channel == transport.Main:
 		if err := c.continueHandshake(packet); err != nil {
@@ -64,7 +65,9 @@ func (c *conn) receive(channel transport.Channel, packet []byte) {
 	}
 }
 
-func (c *conn) send(message msgs.Message) { c.link.Send(transport.Main, msgs.Encode(message)) }
+func (c *conn) send(message msgs.Message) {
+	c.mesh.sendUnasked(c.link, transport.Main, msgs.Encode(message))
+}
 
 // retire stops using the link, and closes it once what was sent has had time to leave.
 func (c *conn) retire() {

@@ -3,6 +3,7 @@ package mesh
 import (
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 )
 
@@ -13,9 +14,17 @@ const (
 	// hostKeepalive is the longest gap between frames to or from a host, unless the path is
 	// clean. At 20% loss, six frames in a row go missing about twice an hour; twelve never do.
 	hostKeepalive = 50 * time.Millisecond
-	// probeAfter is the silence after which a host is asked for a frame: its beat is overdue,
-	// and there is still time for a round trip before it is suspected.
-	probeAfter = 150 * time.Millisecond
+	// probeLate is how overdue a beat is when its sender is asked for a frame. There is then still
+	// time for a round trip before it is suspected.
+	probeLate = 50 * time.Millisecond
+	// After restAfter in which nothing has happened, beats slow down. A host's are still often
+	// enough for it to be replaced within a second. Both are a little longer than what divides the
+	// time between checks, so that a check's frames serve as beats.
+	restAfter    = 2 * time.Second
+	hostRest     = 520 * time.Millisecond
+	followerRest = 1100 * time.Millisecond
+	// restLoss is the most loss at which a link rests, since it has only probes to fall back on.
+	restLoss = 0.07
 	// urgentGap spaces out frames that are sent ahead of the tick.
 	urgentGap = 2 * time.Millisecond
 	// slowestTick bounds the wait of acks and messages in a match with a low rate.
@@ -50,8 +59,8 @@ const (
 	handshakeTime = 10 * time.Second
 	// closeDelay lets last words leave before a link is closed.
 	closeDelay = time.Second
-	// A peer that is not wanted is forgotten after strangerSilence without a word, or
-	// strangerStay in all. The second bounds a join that never finishes.
+	// A peer that is not wanted is forgotten after strangerSilence without a word. When sessions run
+	// short, it is also forgotten after strangerStay in which it took none of a snapshot.
 	strangerSilence = 5 * time.Second
 	strangerStay    = time.Minute
 	// resendAfter is how long MAIN waits for an ack, on top of round trips, before
@@ -77,13 +86,18 @@ const (
 	// maxWaiting bounds each of a session's queues of unreliable packets.
 	maxWaiting = 256
 
-	// window is the most MAIN bytes in flight. More would delay BIKES behind a snapshot,
-	// inside SCTP.
-	window = 128 << 10
-	// ackAfter is how many unacknowledged bytes earn an ack ahead of the tick.
-	ackAfter = 16 << 10
-	// copyBelow is the largest MAIN backlog that is still worth copying into frames.
-	copyBelow = 8 << 10
+	// A lane has a round trip's worth of its rate in flight, and leastWindow more for the wait
+	// for an ack. More would delay BIKES behind a snapshot, inside SCTP, whose own buffer sets
+	// greatestWindow.
+	leastWindow    = 4 * lane.AckAfter
+	greatestWindow = 768 << 10
+	// A segment leaves in one burst, which a thin link should clear in segmentTime.
+	segmentTime = 20 * time.Millisecond
+	// maxSegments bounds those of a class that are sent in one step, since each may have to be
+	// compressed first.
+	maxSegments = 16
+	// maxPiece is the most of a lane that goes in a frame, and so needs no datagram of its own.
+	maxPiece = 400
 	// MaxBacklog is the most MAIN bytes queued for one peer. Every sender checks a
 	// lower limit of its own, so only a peer that stops acknowledging gets here.
 	MaxBacklog = 48 << 20

@@ -5,7 +5,8 @@
 // whether the player can be heard, and how long a silence to allow a host.
 //
 // The package does no I/O of its own, and knows nothing of hosts or logs beyond the
-// beat that it carries.
+// beat that it carries. The packages budget and lane do its congestion control and its reliable
+// streams.
 package mesh
 
 import (
@@ -17,6 +18,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
@@ -76,6 +79,15 @@ type Mesh struct {
 	values  valueTable
 	beat    msgs.Beat // the owner's, as of the last Flush or Announce
 
+	uplink     budget.Uplink
+	pace       time.Duration // the uplink's, as of the last Flush
+	gauges     []*budget.Gauge
+	sampled    bool // a gauge has been read since surveyedAt
+	surveyedAt time.Duration
+	stirredAt  time.Duration
+
+	logTurns, valueTurns, bulkTurns turns
+
 	sealed    uint64        // envelopes sealed so far, which makes each nonce unique
 	relayPace *rate.Limiter // for this peer's own MAIN traffic through relays
 
@@ -100,6 +112,7 @@ func New(config Config) *Mesh {
 		self:      config.Credentials,
 		grid:      grid{tick: slowestTick},
 		values:    newValueTable(),
+		uplink:    budget.NewUplink(),
 		relayPace: rate.NewLimiter(relayRate/2, relayBurst/2),
 	}
 }
@@ -198,21 +211,41 @@ func (m *Mesh) Flush() time.Duration {
 	for _, s := range m.sessions {
 		m.findRoute(s)
 	}
-	m.beat = m.config.Owner.Beat()
-	next := m.now.Awake + beatEvery
+	m.takeBeat()
+	m.survey()
+	m.pace = m.uplink.Pace(m.now.Awake)
+
+	next := m.sendSegments(budget.Log, &m.logTurns, lane.Log)
 	for _, s := range m.sessions {
-		next = min(next, s.sendSegments(), s.sendFrames(), s.live.suspectDue(m.now.Awake, s.pings.jitter, s.patience()))
+		if s.Posts() > 0 {
+			s.resume(lane.Posts)
+		}
 	}
-	return next
+	m.valueTurns.each(m.sessions, func(s *Session) bool {
+		due, served := s.sendFrames()
+		next = min(next, due, s.live.suspectDue(m.now.Awake, s.pings.jitter, s.patience()))
+		return served
+	})
+	return min(next, m.sendSegments(budget.Bulk, &m.bulkTurns, lane.Posts, lane.Bulk))
+}
+
+// Hurry has the next Flush send the unreliable messages that would wait for a tick.
+func (m *Mesh) Hurry() {
+	for _, s := range m.sessions {
+		if s.repeats.fresh() {
+			s.pacer.hurry()
+			s.pacer.needExtras()
+		}
+	}
 }
 
 // Announce is for a program that is about to block its only thread. It sends what MAIN bytes may
 // go, and the owner's beat to every peer that has a route, without waiting for any tick. The beat
 // goes on MAIN as well, where the transport retransmits it while the program cannot.
 func (m *Mesh) Announce() {
-	m.beat = m.config.Owner.Beat()
+	m.takeBeat()
 	for _, s := range m.sessions {
-		s.sendSegments()
+		s.entrust()
 		s.announce()
 	}
 }
@@ -220,11 +253,11 @@ func (m *Mesh) Announce() {
 // sweep is the one place where sessions and links are removed, so that the owner
 // may end either while it is looping over them.
 func (m *Mesh) sweep() {
-	now := m.now.Awake
+	now, crowded := m.now.Awake, len(m.sessions) > MaxSessions/2
 	for _, s := range m.sessions {
 		if s.wanted {
 			s.wantedAt = now
-		} else if now-s.wantedAt > strangerStay || now-max(s.wantedAt, s.live.heardAt) > strangerSilence {
+		} else if crowded && now-s.wantedAt > strangerStay || now-max(s.wantedAt, s.live.heardAt) > strangerSilence {
 			s.end()
 		}
 		if s.ended && m.Session(s.contact.Player) == nil {

@@ -55,7 +55,7 @@ func TestPostsArriveOnceAndInOrderAsTheRouteChanges(t *testing.T) {
 			sent = append(sent, uint16(len(sent)))
 		}
 		s.until("all is delivered by the route "+string(route), 30*time.Second, func() bool {
-			return a.to(b).Route() == route && a.to(b).Delivered()
+			return a.to(b).Route() == route && a.to(b).Posts() == 0
 		})
 	}
 	must(t, slices.Equal(b.posts, sent), "received %v", b.posts)
@@ -78,7 +78,7 @@ func TestSessionStartsAgainWhenOneEndForgets(t *testing.T) {
 	a, b := s.pair()
 	a.Publish(msgs.ValueKey{}, s.net.Now(), []byte{7}, Shares{})
 	a.to(b).Send(&msgs.Post{Message: 1})
-	s.until("both arrive", time.Second, func() bool { return a.to(b).Delivered() && len(b.updates) > 0 })
+	s.until("both arrive", time.Second, func() bool { return a.to(b).Posts() == 0 && len(b.updates) > 0 })
 	kept, order := a.to(b), b.updates[len(b.updates)-1].Order
 
 	s.cut(true)
@@ -91,7 +91,7 @@ func TestSessionStartsAgainWhenOneEndForgets(t *testing.T) {
 	must(t, a.to(b) == kept && a.met == 2, "a met b %d times", a.met)
 
 	kept.Send(&msgs.Post{Message: 3})
-	s.until("both arrive again", time.Second, func() bool { return kept.Delivered() && len(b.updates) > 0 })
+	s.until("both arrive again", time.Second, func() bool { return kept.Posts() == 0 && len(b.updates) > 0 })
 	must(t, slices.Equal(b.posts, []uint16{1, 3}), "received %v", b.posts)
 	must(t, b.updates[0].Order > order && b.updates[0].Body[0] == 7, "received %v after order %d", b.updates[0], order)
 }

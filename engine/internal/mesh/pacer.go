@@ -3,21 +3,25 @@ package mesh
 import "time"
 
 // pacer decides when a session's frames go, and which of them carry a beat or extras. Extras are
-// what waits for a tick and is not a value: acks, repeats and copies of MAIN.
+// what waits for a tick and is not a value: acks, repeats and copies from the lanes.
 type pacer struct {
 	sentAt   time.Duration
 	urgent   bool          // a frame should go ahead of the tick
-	beatAt   time.Duration // when the next beat is due
+	beatenAt time.Duration // when the last beat went
 	extrasAt time.Duration // the next tick for extras
 }
 
-// demand is what a session has to send, apart from its beats.
+// demand is what a session has to send.
 type demand struct {
+	beatGap time.Duration // the longest between beats
+	pace    time.Duration // the least between frames, on a tight uplink
+
 	keepalive bool // one end is a host, and the path is not clean
 	// punctual says that this end is that host. The peer's suspicion counts on the keepalive, so
 	// the grid may hardly delay it.
 	punctual bool
 	extras   bool
+	piecesAt time.Duration // when new bytes of a lane may go
 	probeAt  time.Duration
 
 	streaming bool          // there are values, and a peer to take them
@@ -29,14 +33,17 @@ type demand struct {
 func (p *pacer) hurry() { p.urgent = true }
 
 // needBeat has the next frame carry a beat.
-func (p *pacer) needBeat() { p.beatAt = never }
+func (p *pacer) needBeat() { p.beatenAt = never }
+
+// needExtras has the next frame carry extras.
+func (p *pacer) needExtras() { p.extrasAt = never }
 
 // newsDue returns when something other than a value needs a frame.
 func (p *pacer) newsDue(d demand) time.Duration {
 	if p.urgent {
 		return never
 	}
-	due := p.beatAt
+	due := p.beatenAt + d.beatGap
 	if d.keepalive {
 		due = min(due, p.sentAt+hostKeepalive)
 	}
@@ -48,6 +55,11 @@ func (p *pacer) newsDue(d demand) time.Duration {
 
 // due returns when the next frame should go.
 func (p *pacer) due(d demand, g *grid) time.Duration {
+	return max(p.wanted(d, g), p.sentAt+max(urgentGap, d.pace))
+}
+
+// wanted returns when it would go if the uplink could afford it.
+func (p *pacer) wanted(d demand, g *grid) time.Duration {
 	due, tick := p.newsDue(d), g.extrasTick()
 	switch {
 	case p.urgent:
@@ -63,7 +75,7 @@ func (p *pacer) due(d demand, g *grid) time.Duration {
 	if d.punctual {
 		due = min(due, p.sentAt+hostKeepalive+urgentGap)
 	}
-	return max(min(due, d.probeAt), p.sentAt+urgentGap)
+	return min(due, d.piecesAt, d.probeAt)
 }
 
 // start begins a frame. It returns the time since the last, as a guess at that until the next.
@@ -84,10 +96,10 @@ func (p *pacer) takeExtras(now time.Duration, hasValues bool, g *grid) bool {
 
 // takeBeat reports whether this frame carries a beat, as one without values always does. A beat
 // that the next frame would be too late for goes now, which saves it a datagram.
-func (p *pacer) takeBeat(now, gap time.Duration, hasValues bool, g *grid) bool {
-	if hasValues && now+gap < p.beatAt+g.extrasTick()/2 {
+func (p *pacer) takeBeat(now, gap, beatGap time.Duration, hasValues bool, g *grid) bool {
+	if hasValues && now+gap < p.beatenAt+beatGap+g.extrasTick()/2 {
 		return false
 	}
-	p.beatAt = now + beatEvery
+	p.beatenAt = now
 	return true
 }

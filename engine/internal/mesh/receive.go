@@ -3,16 +3,23 @@ package mesh
 import (
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
 
-var errNestedEnvelope = errors.New("an envelope inside an envelope")
+var (
+	errNestedEnvelope = errors.New("an envelope inside an envelope")
+	errNoSuchLane     = errors.New("a segment of no lane")
+)
 
 // receive takes a packet from the peer's own link, or out of an envelope.
 func (s *Session) receive(channel transport.Channel, packet []byte, direct bool) {
 	s.meters.in.add(len(packet), s.mesh.now.Real)
+	s.pings.count(budget.OnWire(len(packet)))
 	if len(packet) > 0 && msgs.Kind(packet[0]) == msgs.KindFrame {
 		s.receiveFrame(channel, packet, direct)
 		return
@@ -23,8 +30,10 @@ func (s *Session) receive(channel transport.Channel, packet []byte, direct bool)
 	}
 	switch m := message.(type) {
 	case *msgs.Segment:
-		if s.inEra(m.Eras) {
-			s.receiveBytes(m.Offset, m.Data)
+		if m.Lane >= lane.Count {
+			s.Drop(DropMalformed, errNoSuchLane)
+		} else if s.inEra(m.Eras) {
+			s.receiveBytes(lane.Lane(m.Lane), m.Offset, m.Data)
 		}
 	case *msgs.YouQuit:
 		s.mesh.config.Owner.Dismissed(s, msgs.AsRefusal(&m.Reason))
@@ -46,7 +55,7 @@ func (s *Session) receive(channel transport.Channel, packet []byte, direct bool)
 func (s *Session) inEra(eras msgs.Eras) bool {
 	if eras.Sender > s.eras.Receiver {
 		if s.eras.Receiver != 0 {
-			s.conversation = conversation{}
+			s.conversation = newConversation(s.box.self, s.box.peer)
 			s.arrivals.restart()
 			s.mesh.config.Owner.Met(s)
 		}
@@ -93,7 +102,7 @@ func (s *Session) receiveFrame(channel transport.Channel, packet []byte, direct 
 	s.takeFrame(channel, f)
 }
 
-// takeLateFrame keeps only the values, since the frames that overtook it may have held others.
+// takeLateFrame keeps only the values and the lanes' bytes, since the frames that overtook it may have held others.
 func (s *Session) takeLateFrame(channel transport.Channel, f *msgs.Frame) {
 	s.Drop(DropLate, nil)
 	order, fresh := s.arrivals.fill(f.Sequence)
@@ -104,25 +113,25 @@ func (s *Session) takeLateFrame(channel transport.Channel, f *msgs.Frame) {
 		s.meters.countLateFrame()
 		s.live.suspicion.arrivedLate()
 	}
+	s.takeLanes(f)
 	s.takeValues(f, order)
 }
 
 func (s *Session) takeFrame(channel transport.Channel, f *msgs.Frame) {
-	if err := s.sender.acknowledge(f.Ack, s.mesh.now.Awake); err != nil {
-		s.Drop(DropMalformed, err)
-	}
 	if f.HasBeat {
 		s.takeBeat(channel, f)
 	}
-	if len(f.Copy) > 0 {
-		s.receiveBytes(f.CopyOffset, f.Copy)
+	if f.Resting {
+		s.live.hearRest(s.RTT())
 	}
+	s.takeLanes(f)
 	s.takeValues(f, s.arrivals.order)
 	for _, note := range f.Notes {
 		s.deliver(note, msgs.Once)
 	}
 	for i, packet := range f.Repeats {
 		if s.repeated.admit(f.FirstRepeat + uint64(i)) {
+			s.stir()
 			s.deliver(packet, msgs.Repeated)
 		}
 	}
@@ -130,13 +139,13 @@ func (s *Session) takeFrame(channel transport.Channel, f *msgs.Frame) {
 
 func (s *Session) takeBeat(channel transport.Channel, f *msgs.Frame) {
 	m := s.mesh
-	if missed := s.live.hearBeat(f.Beat.Away, f.Beat.Hosting, f.Ping.Clean); missed && m.beat.Hosting {
-		s.BeatNow() // the peer may be about to suspect this host
+	if missed := s.live.hearBeat(&f.Beat, f.Ping); missed && m.beat.Hosting || f.Ping.Overdue {
+		s.BeatNow() // the peer may be about to give up on this end
 	}
 	// A frame on MAIN may have waited for a retransmission, so its times say nothing.
 	if channel == transport.Bikes {
-		if rtt, measured := s.pings.receive(f.Ping, m.now.Real); measured {
-			s.budget.observe(rtt, float64(f.Ping.Loss)/msgs.LossSteps, m.now.Awake)
+		if sample, measured := s.pings.receive(f.Ping, m.now.Real); measured {
+			s.observe(sample)
 		}
 	}
 	m.config.Owner.ReceivedBeat(s, f.Beat)
@@ -145,6 +154,9 @@ func (s *Session) takeBeat(channel transport.Channel, f *msgs.Frame) {
 func (s *Session) takeValues(f *msgs.Frame, order uint64) {
 	m := s.mesh
 	for _, v := range f.Values {
+		if time.Duration(v.Age)*time.Millisecond < restAfter/2 {
+			s.stir() // an older value is only being repeated
+		}
 		switch {
 		case s.ended:
 		case len(v.Body) > MaxValue:
@@ -155,28 +167,46 @@ func (s *Session) takeValues(f *msgs.Frame, order uint64) {
 	}
 }
 
-// receiveBytes takes a piece of the MAIN stream, and delivers the packets that it completes.
-func (s *Session) receiveBytes(offset uint64, data []byte) {
-	if !s.receiver.take(offset, data) {
-		return
+func (s *Session) takeLanes(f *msgs.Frame) {
+	for l := range lane.Lane(lane.Count) {
+		part := partOf(f, l)
+		switch news, err := s.outbox.Lanes[l].Acknowledge(part.Ack, s.mesh.now.Awake); {
+		case err != nil:
+			s.Drop(DropMalformed, err)
+		case news && l == lane.Bulk:
+			s.wantedAt = s.mesh.now.Awake // a join that moves is not given up
+			s.stir()
+		}
+		if len(part.Copy) > 0 {
+			s.receiveBytes(l, part.CopyOffset, part.Copy)
+		}
 	}
-	if s.receiver.ackUrgent() {
-		s.pacer.hurry()
+}
+
+// receiveBytes takes a piece of a lane, and delivers the packets that it completes.
+func (s *Session) receiveBytes(l lane.Lane, offset uint64, data []byte) {
+	in := &s.inbox.Lanes[l]
+	news := in.Take(offset, data)
+	if in.AckUrgent() {
+		s.BeatNow()
 	}
-	for !s.ended {
-		packet, whole, err := s.receiver.next()
+	if l != lane.Log {
+		s.stir()
+	}
+	for news && !s.ended {
+		packet, err := s.inbox.Next(l)
 		if err != nil {
 			s.Drop(DropMalformed, err)
 			s.Dismiss(msgs.ErrExpelled.Because(err.Error()))
 		}
-		if !whole {
+		if packet == nil {
 			return
 		}
 		s.deliver(packet, msgs.Reliable)
 	}
 }
 
-// deliver takes a packet that came out of the MAIN stream or a frame.
+// deliver takes a packet that came out of a lane or a frame.
 func (s *Session) deliver(packet []byte, carriage msgs.Carriage) {
 	if s.ended {
 		return

@@ -3,6 +3,7 @@ package mesh
 import (
 	"slices"
 
+	"github.com/peerfray/peerfray/engine/internal/budget"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
@@ -102,10 +103,24 @@ func (m *Mesh) onEnvelope(from *Session, channel transport.Channel, e *msgs.Enve
 			far.receive(channel, packet, false)
 			return
 		}
-	case far.route.direct != nil && far.route.direct.link.Backlog(channel) < maxLinkBacklog && m.allow(from.quotas.relaying, len(e.Sealed)):
+	case m.mayForward(far, channel) && m.allow(from.quotas.relaying, len(e.Sealed)):
 		e.Delivered, e.Peer = true, from.contact.Player
-		far.route.direct.link.Send(channel, msgs.Encode(e))
+		packet := msgs.Encode(e)
+		far.route.direct.link.Send(channel, packet)
+		if m.uplink.Tight(m.now.Awake) {
+			m.uplink.Spend(budget.Messages, budget.OnWire(len(packet)), m.now.Awake)
+		} else {
+			m.uplink.Incur(budget.OnWire(len(packet)), m.now.Awake)
+		}
 		return
 	}
 	from.Drop(DropRelay, nil)
+}
+
+// mayForward has a relay whose own uplink is full shed what it cannot carry. Its two ends then see
+// loss, and slow down.
+func (m *Mesh) mayForward(to *Session, channel transport.Channel) bool {
+	direct, now := to.route.direct, m.now.Awake
+	return direct != nil && direct.link.Backlog(channel) < maxLinkBacklog &&
+		(!m.uplink.Tight(now) || m.uplink.OpenAt(budget.Messages) <= now)
 }

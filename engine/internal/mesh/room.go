@@ -3,9 +3,9 @@ package mesh
 import "github.com/peerfray/peerfray/msgs"
 
 // Room is counted generously rather than exactly: frameOverhead covers the largest
-// header and beat, and the other two the framing of an item in a list.
+// header, beat and acks, and the other two the framing of an item in a list.
 const (
-	frameOverhead = 160
+	frameOverhead = 176
 	itemOverhead  = 6
 	valueOverhead = 12
 )

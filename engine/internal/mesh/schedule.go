@@ -42,8 +42,8 @@ type feed struct {
 	grid  *grid
 	seat  int // negative for none
 	now   time.Duration
-	// paidUntil is when the budget next allows a value.
-	paidUntil time.Duration
+	// openAt is when the budgets next allow a value.
+	openAt time.Duration
 }
 
 // valueWait returns how long after it was last sent a value is due.
@@ -90,15 +90,13 @@ func (s *schedule) survey(in feed, urgency float64) {
 	}
 }
 
-// earliest returns when both the tick and the budget allow values. It allows for the grid's drift.
-func (s *schedule) earliest(in feed) time.Duration {
-	return max(in.grid.nearest(s.tickAt, in.grid.tick), in.paidUntil)
-}
+// nextTick allows for the grid's drift.
+func (s *schedule) nextTick(in feed) time.Duration { return in.grid.nearest(s.tickAt, in.grid.tick) }
 
 // due returns when a frame should go for the values' sake. It runs after every packet,
 // so it surveys them at most a few times a tick.
 func (s *schedule) due(in feed) time.Duration {
-	earliest := s.earliest(in)
+	earliest := max(s.nextTick(in), in.openAt)
 	if s.surveyed != in.table.published && s.firstDue > in.now {
 		if again := max(earliest, s.surveyedAt+in.grid.tick/4); in.now < again {
 			return max(earliest, min(again, s.firstDue))
@@ -109,13 +107,17 @@ func (s *schedule) due(in feed) time.Duration {
 }
 
 // choose plans the values for this tick. If the budget cannot cover them, those that
-// have waited longest for their share go first.
+// have waited longest for their share go first. One rides in a frame that is going anyway, whatever
+// the budget says.
 func (s *schedule) choose(in feed) {
-	if s.chooseNone(); in.now < s.earliest(in) {
+	if s.chooseNone(); in.now < s.nextTick(in) {
 		return
 	}
 	s.survey(in, rideAlong)
 	slices.SortFunc(s.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
+	if s.pending() && in.now < in.openAt {
+		s.plan = append(s.plan[:0], s.plan[len(s.plan)-1])
+	}
 	if s.pending() {
 		s.tickAt = in.grid.nearest(in.now+in.grid.tick, in.grid.tick)
 		s.firstDue, s.surveyed = in.now+slowestRefresh, 0 // sending changes what is due
@@ -127,13 +129,14 @@ func (s *schedule) chooseNone() { s.plan = s.plan[:0] }
 // pending reports whether any of the values chosen is still to go.
 func (s *schedule) pending() bool { return len(s.plan) > 0 }
 
-// fill moves chosen values into a frame that leaves at a time on the shared clock.
-func (s *schedule) fill(f *msgs.Frame, room *frameRoom, in feed, clock time.Duration) {
+// fill moves chosen values into a frame that leaves at a time on the shared clock. It reports
+// whether any of them had changed.
+func (s *schedule) fill(f *msgs.Frame, room *frameRoom, in feed, clock time.Duration) (changed bool) {
 	for s.pending() && len(f.Values) < msgs.MaxFrameValues {
 		slot := s.plan[len(s.plan)-1].slot
 		v, sent := &in.table.slots[slot], &s.sent[slot]
 		if !room.take(len(v.body) + valueOverhead) {
-			return
+			break
 		}
 		s.plan = s.plan[:len(s.plan)-1]
 		f.Clock = uint16(clock.Milliseconds())
@@ -142,6 +145,7 @@ func (s *schedule) fill(f *msgs.Frame, room *frameRoom, in feed, clock time.Dura
 		if sent.version == v.version {
 			refresh = min(2*sent.refresh, slowestRefresh)
 		}
-		*sent = sentValue{v.version, in.now, refresh}
+		changed, *sent = changed || sent.version != v.version, sentValue{v.version, in.now, refresh}
 	}
+	return changed
 }

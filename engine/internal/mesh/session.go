@@ -3,6 +3,8 @@ package mesh
 import (
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 )
@@ -10,7 +12,7 @@ import (
 // Session is the conversation with one run of another player's program.
 //
 // Its parts keep the state and make the decisions, and know nothing of each other. The session
-// only wires them together: outwards in send.go, and inwards in receive.go.
+// only wires them together: outwards in send_frames.go and send_lanes.go, and inwards in receive.go.
 type Session struct {
 	// Seat is the player's, or negative. The owner keeps it true, for [Shares].
 	Seat int
@@ -33,8 +35,11 @@ type Session struct {
 	box    sealedBox
 	pings  pings
 	meters meters
-	budget budget
+	gauge  budget.Gauge
+	budget budget.Budget
 	quotas quotas
+
+	stirredAt time.Duration // when the game last had anything for the peer, or from it
 }
 
 // conversation is the parts that start again from nothing with an era.
@@ -42,17 +47,22 @@ type conversation struct {
 	sequence uint16 // of the last frame sent
 	pacer    pacer
 	schedule schedule
-	sender   reliableSender
-	receiver reliableReceiver
+	outbox   lane.Outbox
+	inbox    lane.Inbox
 	notes    noteQueue
 	repeats  repeatQueue
 	repeated repeatFilter
 }
 
+func newConversation(self, peer msgs.PlayerID) conversation {
+	return conversation{outbox: lane.NewOutbox(lane.Ends{self, peer}), inbox: lane.NewInbox(lane.Ends{peer, self})}
+}
+
 func (m *Mesh) open(contact msgs.Contact) *Session {
 	s := &Session{
 		Seat: -1, mesh: m, contact: contact, wantedAt: m.now.Awake, begunAt: m.now.Awake,
-		live: newLiveness(), route: newRoute(), meters: newMeters(), budget: newBudget(), quotas: newQuotas(),
+		live: newLiveness(), route: newRoute(), meters: newMeters(), budget: budget.New(), quotas: newQuotas(),
+		conversation: newConversation(m.self.card.Contact.Player, contact.Player), stirredAt: m.now.Awake,
 		box: sealedBox{self: m.self.card.Contact.Player, peer: contact.Player},
 	}
 	if old := m.Session(contact.Player); old != nil {
@@ -97,15 +107,18 @@ func (s *Session) Route() Route {
 // Measure returns the session's measures.
 func (s *Session) Measure() Measures {
 	measures := s.meters.measure(s.mesh.now.Real)
-	measures.RTT, measures.Jitter, measures.Budget = s.pings.rtt, s.pings.jitter, int(s.budget.rate)
+	measures.RTT, measures.Jitter, measures.Budget = s.pings.rtt, s.pings.jitter, int(s.rate())
 	return measures
 }
 
-// Backlog is the number of reliable bytes not yet acknowledged.
-func (s *Session) Backlog() int { return s.sender.backlog() }
+// Backlog is the number of reliable bytes not yet acknowledged, apart from the game's messages.
+func (s *Session) Backlog() int { return s.outbox.Backlog(lane.Log) + s.outbox.Backlog(lane.Bulk) }
 
-// Delivered reports whether every game message sent reliably has been acknowledged.
-func (s *Session) Delivered() bool { return s.sender.postsDelivered() }
+// Posts is the number of bytes of the game's reliable messages not yet acknowledged.
+func (s *Session) Posts() int { return s.outbox.Backlog(lane.Posts) }
+
+// Download returns how much has arrived of a state that the peer is sending, and its size.
+func (s *Session) Download() (arrived, size int) { return s.inbox.Download() }
 
 // BeatNow sends a beat without waiting for the next.
 func (s *Session) BeatNow() {
@@ -121,11 +134,15 @@ func (s *Session) Send(message msgs.Message) {
 // SendPacket is Send for a message that is encoded once for many peers.
 func (s *Session) SendPacket(packet []byte) {
 	s.mesh.tracePacket("to", s.contact.Player, packet)
-	switch spec := msgs.Catalogue[packet[0]]; {
+	spec := msgs.Catalogue[packet[0]]
+	if spec.Audience == msgs.ToChosen {
+		s.stir()
+	}
+	switch {
 	case spec.Carriage == msgs.Reliable && s.Backlog() > MaxBacklog:
 		s.Dismiss(msgs.ErrExpelled.Because("it stopped acknowledging"))
 	case spec.Carriage == msgs.Reliable:
-		s.sender.write(packet, spec.Audience == msgs.ToChosen)
+		s.outbox.Write(packet)
 	case !s.Up():
 	case spec.Carriage == msgs.Once && s.notes.push(packet):
 		s.pacer.hurry()
@@ -147,7 +164,7 @@ func (s *Session) end() {
 }
 
 func (s *Session) patience() time.Duration {
-	return patience(s.pings.jitter, s.live.away, s.mesh.beat.Away)
+	return s.live.rest + patience(s.pings.jitter, s.live.away, s.mesh.beat.Away)
 }
 
 // lively reports whether the peer was heard, or heard of, in the last few seconds.
@@ -158,3 +175,20 @@ func (s *Session) lively() bool {
 func (s *Session) linked() bool { return s.route.linked(s.mesh.now.Awake, s.patience()) }
 
 func (s *Session) carrier() *conn { return s.route.carrier(s.mesh.now.Awake, s.patience()) }
+
+// transmit puts a packet on the route, sealed if a neighbour carries it.
+func (s *Session) transmit(channel transport.Channel, packet []byte) {
+	m, carrier := s.mesh, s.carrier()
+	if s.route.use(carrier) {
+		s.gauge = budget.Gauge{} // its round trips were another path's
+	}
+	s.meters.out.add(len(packet), m.now.Real)
+	switch carrier {
+	case nil:
+	case s.route.direct:
+		carrier.link.Send(channel, packet)
+	default:
+		m.sealed++
+		carrier.link.Send(channel, msgs.Encode(s.box.seal(channel, m.sealed, packet)))
+	}
+}

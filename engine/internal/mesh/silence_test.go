@@ -43,7 +43,7 @@ func TestDeadHostIsSuspectedOnTimeAndProbedUntilItIsDown(t *testing.T) {
 	}
 	s.run(2 * time.Second)
 	must(t, suspectedAfter == leastSuspicion, "suspected after %v", suspectedAfter)
-	must(t, len(probes) >= 9 && probes[0] <= probeAfter+urgentGap, "probed after %v", probes)
+	must(t, len(probes) >= 9 && probes[0] <= (beatEvery+probeLate)+urgentGap, "probed after %v", probes)
 	for i := 1; i < len(probes); i++ {
 		must(t, probes[i]-probes[i-1] <= hostKeepalive, "probed after %v", probes)
 	}
@@ -63,7 +63,7 @@ func TestTwoLostBeatsDoNotMakeAnIdleHostSuspect(t *testing.T) {
 	s.net.Path("a", "b").Cut = true
 	s.run(2*beatEvery - delay + 5*ms)
 	s.net.Path("a", "b").Cut = false
-	s.run(probeAfter + 3*delay - 2*beatEvery)
+	s.run((beatEvery + probeLate) + 3*delay - 2*beatEvery)
 	silent, _ := follower.to(leader).Silence()
 	must(t, silent <= 5*ms, "a round trip after the probe, the host has been silent for %v", silent)
 	s.run(time.Second)

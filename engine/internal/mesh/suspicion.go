@@ -72,13 +72,14 @@ func (s *suspicion) loss() float64 {
 	)
 }
 
-// limit returns the silence after which a host is suspected, which is at most patience.
-func (s *suspicion) limit(jitter, patience time.Duration) time.Duration {
+// limit returns the silence after which a host is suspected, which is at most patience. On a lossy
+// link the host sends a frame every gap.
+func (s *suspicion) limit(gap, jitter, patience time.Duration) time.Duration {
 	if s.long.of < fewestFrames {
 		return patience
 	}
 	frames := math.Log(falseAlarm) / math.Log(min(s.loss(), 0.99))
-	forLoss := time.Duration(frames*float64(hostKeepalive)) + jitterAllowance(jitter)
+	forLoss := time.Duration(frames*float64(gap)) + jitterAllowance(jitter)
 	forGaps := max(s.gaps[0], s.gaps[1]) * 3 / 2
 	return min(max(leastSuspicion, forLoss, forGaps), patience)
 }

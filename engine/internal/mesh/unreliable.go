@@ -37,6 +37,11 @@ type repeat struct {
 
 func (q *repeatQueue) waiting() bool { return len(q.repeats) > 0 }
 
+// fresh reports whether a packet has yet to ride in any frame.
+func (q *repeatQueue) fresh() bool {
+	return q.waiting() && q.repeats[len(q.repeats)-1].left == flashRepeats
+}
+
 // push reports whether there was room.
 func (q *repeatQueue) push(packet []byte) bool {
 	if len(q.repeats) >= maxWaiting {

@@ -10,9 +10,10 @@ import (
 const (
 	// A follower probes quickly until it has a full set of samples, then just enough to
 	// follow drift.
-	maxSamples      = 16
-	firstProbeEvery = 100 * time.Millisecond
-	probeEvery      = time.Second
+	maxSamples        = 16
+	firstProbeEvery   = 100 * time.Millisecond
+	probeEvery        = time.Second
+	restingProbeEvery = 15 * time.Second
 	// A sample loses one part in drift of its age in precision: two poor quartzes.
 	drift = 5000
 
@@ -27,9 +28,10 @@ type Clock struct {
 	offset  time.Duration // match time less local time
 	floor   time.Duration // the latest match time given out
 
-	samples []sample      // the most recent, from the current host
-	target  time.Duration // the offset to slew to, if there are samples
-	probeAt time.Duration
+	samples  []sample      // the most recent, from the current host
+	target   time.Duration // the offset to slew to, if there are samples
+	probed   bool          // the current host
+	probedAt time.Duration
 }
 
 // sample says that at a local time the offset lay between two bounds.
@@ -57,16 +59,21 @@ func (c *Clock) TakeOver(lastEntry, local time.Duration) {
 }
 
 // ChangeSource forgets what an earlier host said.
-func (c *Clock) ChangeSource() { c.samples, c.probeAt = nil, 0 }
+func (c *Clock) ChangeSource() { c.samples, c.probed = nil, false }
 
-// Probe reports whether a probe is due, and takes it as sent.
-func (c *Clock) Probe(now time.Duration) bool {
-	if now < c.probeAt {
+// Probe reports whether a probe is due, and takes it as sent. While the match rests, nothing moves
+// that a millisecond of drift could misplace.
+func (c *Clock) Probe(now time.Duration, resting bool) bool {
+	gap := probeEvery
+	if len(c.samples) < maxSamples {
+		gap = firstProbeEvery
+	} else if resting {
+		gap = restingProbeEvery
+	}
+	if c.probed && now < c.probedAt+gap {
 		return false
 	}
-	if c.probeAt = now + probeEvery; len(c.samples) < maxSamples {
-		c.probeAt = now + firstProbeEvery
-	}
+	c.probed, c.probedAt = true, now
 	return true
 }
 

@@ -18,7 +18,7 @@ func TestClockFindsAnyHostsTimeAndNeverGoesBack(t *testing.T) {
 		}
 		var now, last time.Duration
 		for now = time.Second; now < 20*time.Second; now += tick {
-			if c.Slew(tick); c.Probe(now) {
+			if c.Slew(tick); c.Probe(now, false) {
 				out, back := delay(), delay()
 				c.Sample(now-out-back, now-back+offset, now)
 			}

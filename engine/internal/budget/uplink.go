@@ -1,0 +1,116 @@
+package budget
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// datagramOverhead is what Ethernet, IP, UDP, DTLS and SCTP add to each datagram, which holds
+	// up to datagramPayload. SCTP acknowledges every second one, which costs the receiver's uplink
+	// ackOverhead for each.
+	datagramOverhead = 103
+	datagramPayload  = 1150
+	ackOverhead      = 45
+
+	// leastForLink pays for one link's beats.
+	leastForLink = 2 << 10
+
+	// freshTime is how long a link's reading speaks for the uplink.
+	freshTime = 400 * time.Millisecond
+	// ownQueue is how much longer than the uplink's a link's queue must be, to be its own.
+	ownQueue = 100 * time.Millisecond
+
+	// An uplink is strained once the log has taken logShare of it for strainTime, and for
+	// strainMemory after that. Above strainRate a queue is as likely to be the processor's.
+	logShare     = 0.33
+	strainTime   = 3 * time.Second
+	strainMemory = 2 * time.Minute
+	strainRate   = 256 << 10
+)
+
+// OnWire returns what a packet takes on the wire.
+func OnWire(packet int) int { return packet + datagrams(packet)*datagramOverhead }
+
+func datagrams(packet int) int { return max(1, (packet+datagramPayload-1)/datagramPayload) }
+
+// Uplink is the budget for all that a peer sends. A queue is the uplink's if most links show it.
+type Uplink struct {
+	Budget
+	reading Reading
+	links   int
+
+	acks        meter
+	logBytes    int // since logSince
+	logSince    time.Duration
+	strainedFor time.Duration
+	strainedAt  time.Duration
+
+	readings []Reading // spares Survey an allocation
+}
+
+// NewUplink returns an uplink of which nothing is known yet.
+func NewUplink() Uplink { return Uplink{Budget: New(), strainedAt: -time.Hour} }
+
+// Spend is [Budget.Spend].
+func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {
+	if u.Budget.Spend(class, bytes, now); class == Log {
+		u.logBytes += bytes
+	}
+}
+
+// Received charges for acknowledging a packet.
+func (u *Uplink) Received(packet int, now time.Duration) {
+	bytes := datagrams(packet) * ackOverhead
+	u.acks.add(bytes, now)
+	u.Incur(bytes, now)
+}
+
+// Survey adjusts the rate to the gauges of the direct links. Sessions counts the relayed ones too.
+func (u *Uplink) Survey(gauges []*Gauge, sessions int, now time.Duration) {
+	u.links, u.readings = sessions, u.readings[:0]
+	arriving := u.acks.rate(now)
+	for _, g := range gauges {
+		if r := g.reading; now-g.sampledAt < freshTime {
+			if arriving += r.Arriving; r.Lossy {
+				r.Level, r.Lossy = Clear, false // one link's loss says nothing of the others
+			}
+			u.readings = append(u.readings, r)
+		}
+	}
+	if len(u.readings) == 0 {
+		return
+	}
+	slices.SortFunc(u.readings, func(a, b Reading) int { return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(a.Queue, b.Queue)) })
+	u.reading = u.readings[(len(u.readings)-1)/2]
+	u.reading.Arriving = arriving
+	u.adjust(u.reading, float64((2+max(2, u.links))*leastForLink), now)
+	u.weighLog(now)
+}
+
+// Explains reports whether a link's reading is only the uplink's own queue, so that the link's
+// budget should ignore it.
+func (u *Uplink) Explains(r Reading) bool {
+	return r.Level != Clear && !r.Lossy && u.reading.Level != Clear && r.Queue < u.reading.Queue+ownQueue
+}
+
+// Pace is [Budget.Pace] for each of the links.
+func (u *Uplink) Pace(now time.Duration) time.Duration { return u.pace(u.links, now) }
+
+// Strained reports whether the uplink has lately been too thin for the log that it had to carry.
+func (u *Uplink) Strained(now time.Duration) bool { return now-u.strainedAt < strainMemory }
+
+func (u *Uplink) weighLog(now time.Duration) {
+	period := now - u.logSince
+	if period < time.Second {
+		return
+	}
+	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate
+	u.logBytes, u.logSince, u.strainedFor = 0, now, u.strainedFor+period
+	if !heavy || !u.Tight(now) || u.links < 2 || u.rate > strainRate {
+		u.strainedFor = 0
+	} else if u.strainedFor >= strainTime {
+		u.strainedAt = now
+	}
+}

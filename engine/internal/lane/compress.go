@@ -1,0 +1,42 @@
+package lane
+
+import (
+	"bytes"
+	"compress/flate"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// chunkSize is how much of the bulk lane is compressed at once, just before it is sent. That takes
+// a few milliseconds, where a whole state would hold the peer up.
+const chunkSize = 64 << 10
+
+// A compressor takes a megabyte, so all lanes share them.
+var compressors = sync.Pool{New: func() any {
+	w, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	return w
+}}
+
+func compress(chunk []byte) []byte {
+	var packed bytes.Buffer
+	w := compressors.Get().(*flate.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	_, _ = w.Write(chunk) // a buffer takes everything
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+func decompress(packed []byte) ([]byte, error) {
+	chunk := bytes.NewBuffer(make([]byte, 0, min(chunkSize, 4*len(packed))+bytes.MinRead))
+	_, err := chunk.ReadFrom(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), chunkSize+1))
+	if err == nil && chunk.Len() > chunkSize {
+		err = errors.New("it is too long")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a compressed chunk: %w", err)
+	}
+	return chunk.Bytes(), nil
+}
