@@ -13,13 +13,41 @@ import (
 	"github.com/peerfray/peerfray/engine/page"
 )
 
-// main is a far end in a browser, with one player in each match.
 func main() {
-	var w workload
 	address, err := url.Parse(page.Invite())
-	if err == nil {
-		err = json.Unmarshal([]byte(address.Query().Get("workload")), &w)
+	if err != nil {
+		log.Fatal(err)
 	}
+	if query := address.Query(); query.Has("role") {
+		runActor(query.Get("role"))
+	} else {
+		runFarEnd(query.Get("workload"))
+	}
+}
+
+// runActor is a scenario's player. The page's server answers a request once it has an order.
+func runActor(description string) {
+	var part role
+	if err := json.Unmarshal([]byte(description), &part); err != nil {
+		log.Fatal(err)
+	}
+	orders, answers := make(chan string), make(chan string, 1)
+	go newActor(part, newReporter(poster{})).run(orders)
+	read := js.FuncOf(func(_ js.Value, args []js.Value) any { return args[0].Call("text") })
+	pass := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		answers <- args[0].String()
+		return nil
+	})
+	for {
+		js.Global().Call("fetch", "order").Call("then", read).Call("then", pass)
+		orders <- <-answers
+	}
+}
+
+// runFarEnd is a trial's, with one player in each match.
+func runFarEnd(description string) {
+	var w workload
+	err := json.Unmarshal([]byte(description), &w)
 	g := newGame(w, newReporter(poster{}))
 	var matches []*engine.Match
 	for i := 0; i < w.Matches && err == nil; i++ {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,6 +29,21 @@ func runEnd(contender, side, description string) error {
 		g.play(matches, near)
 	}
 	return err
+}
+
+// runActor is the whole life of a scenario's player, whose orders come on standard input.
+func runActor(description string) error {
+	var part role
+	if err := json.Unmarshal([]byte(description), &part); err != nil {
+		return err
+	}
+	orders := make(chan string)
+	go newActor(part, newReporter(os.Stdout)).run(orders)
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Scan() {
+		orders <- lines.Text()
+	}
+	return lines.Err()
 }
 
 // enter has each match at a port of its own.

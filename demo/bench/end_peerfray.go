@@ -25,20 +25,23 @@ type game struct {
 	ships    *engine.Stream[arena.Body]
 	messages *engine.Message[message]
 	reporter *reporter
+	// isNear is true of the player who exchanges every update with all the others.
+	isNear func(engine.Player) bool
 }
 
 func newGame(w workload, r *reporter) *game {
 	g := &game{Game: engine.NewGame("bench", "1"), workload: w, level: arena.Levels()[0], reporter: r}
+	g.isNear = func(p engine.Player) bool { return p.Seat == 0 } // the founder
 	g.ships = engine.NewStream[arena.Body](g.Game, "ship").WithInterest(g.interest)
 	g.messages = engine.NewMessage[message](g.Game, "message", engine.Reliable)
 	return g
 }
 
 // interest keeps the far players from sending to each other, which would fill the machine and
-// change nothing for the near one. It is the founder, and so has the first seat.
+// change nothing for the near one.
 func (g *game) interest(m *engine.Match, own arena.Body, viewer engine.PlayerID) float64 {
 	self, _ := m.Player(m.Self())
-	if other, _ := m.Player(viewer); self.Seat > 0 && other.Seat > 0 {
+	if other, _ := m.Player(viewer); !g.isNear(self) && !g.isNear(other) {
 		return 0
 	}
 	if other, _ := g.ships.Get(m, viewer); g.Interest {

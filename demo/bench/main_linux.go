@@ -22,6 +22,7 @@ import (
 // The program runs itself again: first in a namespace with no network, and from there as each end.
 const (
 	endArgument      = "end"
+	actorArgument    = "actor"
 	isolatedVariable = "PEERFRAY_BENCH_ISOLATED"
 )
 
@@ -30,17 +31,22 @@ var enetDriver []byte
 
 func main() {
 	log.SetFlags(0)
-	only := flag.String("only", "", "run only the rounds whose names match this `pattern`")
+	only := flag.String("only", "", "run only the rounds and scenarios whose names match this `pattern`")
 	chart := flag.String("chart", "", "draw the reliable messages' latencies under loss in this SVG `file`")
+	var with settings
+	flag.BoolVar(&with.stats, "stats", false, "in a scenario, print p0's Match.Stats and its uplink's rates to standard error each second")
+	flag.StringVar(&with.tcp, "tcp", "", "the congestion `control` of a scenario's TCP transfer, such as cubic, instead of the kernel's default")
 	flag.Parse()
 	var err error
 	switch {
 	case flag.Arg(0) == endArgument:
 		err = runEnd(flag.Arg(1), flag.Arg(2), flag.Arg(3))
+	case flag.Arg(0) == actorArgument:
+		err = runActor(flag.Arg(1))
 	case os.Getenv(isolatedVariable) == "":
 		err = runIsolated()
 	default:
-		err = runRounds(*only, *chart)
+		err = runChosen(*only, *chart, with)
 	}
 	if err != nil {
 		log.Fatal("bench: ", err)
@@ -57,23 +63,42 @@ func runIsolated() error {
 	return again.Wait()
 }
 
-func runRounds(only, chart string) error {
+func runChosen(only, chart string, with settings) error {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
 	chosen := slices.DeleteFunc(rounds(), func(r round) bool { return !pattern.MatchString(r.name) })
-	if len(chosen) == 0 {
-		return fmt.Errorf("no round's name matches %q", only)
+	staged := slices.DeleteFunc(scenarios(), func(s scenario) bool { return !pattern.MatchString(s.name) })
+	if len(chosen)+len(staged) == 0 {
+		return fmt.Errorf("no round's or scenario's name matches %q", only)
 	}
 	folder, err := os.MkdirTemp("", "peerfray-bench-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	if err := prepare(folder); err != nil {
+	needsPage := len(chosen) > 0 || slices.ContainsFunc(staged, func(s scenario) bool { return s.browser })
+	if err := prepare(folder, len(chosen) > 0, needsPage); err != nil {
 		return err
 	}
+	if len(chosen) > 0 {
+		if err := runRounds(chosen, folder, chart); err != nil {
+			return err
+		}
+	}
+	with.folder = folder
+	for _, s := range staged {
+		line, err := s.run(with)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		fmt.Printf("%s: %s\n", s.name, line)
+	}
+	return nil
+}
+
+func runRounds(chosen []round, folder, chart string) error {
 	var all []result
 	fmt.Println(tableHead)
 	for _, round := range chosen {
@@ -97,16 +122,21 @@ func runRounds(only, chart string) error {
 	return os.WriteFile(chart, drawChart(all), 0o644)
 }
 
-// prepare builds ENet's driver and the browser's end.
-func prepare(folder string) error {
+// prepare builds ENet's driver and the browser's end, if they are needed.
+func prepare(folder string, needsENet, needsPage bool) error {
 	// Named namespaces live in /run, and this one vanishes with the program.
 	if err := syscall.Mount("tmpfs", "/run", "tmpfs", 0, ""); err != nil {
 		return err
 	}
-	compile := exec.Command("cc", "-O2", "-Wall", "-o", filepath.Join(folder, "enet"), "-x", "c", "-", "-lenet")
-	compile.Stdin = bytes.NewReader(enetDriver)
-	if output, err := compile.CombinedOutput(); err != nil {
-		return fmt.Errorf("ENet's driver needs a C compiler and libenet-dev: %w\n%s", err, output)
+	if needsENet {
+		compile := exec.Command("cc", "-O2", "-Wall", "-o", filepath.Join(folder, "enet"), "-x", "c", "-", "-lenet")
+		compile.Stdin = bytes.NewReader(enetDriver)
+		if output, err := compile.CombinedOutput(); err != nil {
+			return fmt.Errorf("ENet's driver needs a C compiler and libenet-dev: %w\n%s", err, output)
+		}
+	}
+	if !needsPage {
+		return nil
 	}
 	ctx := context.Background()
 	return page.New(ctx, page.Options{}).Export(ctx, filepath.Join(folder, "site"), "")

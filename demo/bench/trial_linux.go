@@ -56,7 +56,11 @@ func newEnd() (*end, error) {
 	go func() {
 		defer reader.Close()
 		for lines := bufio.NewScanner(reader); lines.Scan(); {
-			e.record(strings.Fields(lines.Text()))
+			if note, is := strings.CutPrefix(lines.Text(), noteMark); is {
+				fmt.Fprintln(os.Stderr, note)
+			} else {
+				e.record(strings.Fields(lines.Text()))
+			}
 		}
 	}()
 	return e, nil
@@ -109,13 +113,18 @@ func (t trial) program(side, folder string) []string {
 	case t.contender == enet:
 		return []string{filepath.Join(folder, "enet"), side, nearAddress, fmt.Sprint(firstPort), fmt.Sprint(t.links()), fmt.Sprint(t.Rate)}
 	case t.contender == inChromium && side == "far":
-		return []string{
-			"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server", "--disable-sync",
-			"--disable-background-networking", "--disable-component-update", "--user-data-dir=" + filepath.Join(folder, fmt.Sprint(time.Now().UnixNano())),
-			fmt.Sprintf("http://%s:%d/?workload=%s", nearAddress, firstPort, url.QueryEscape(string(description))),
-		}
+		return chromium(folder, fmt.Sprintf("http://%s:%d/?workload=%s", nearAddress, firstPort, url.QueryEscape(string(description))))
 	default:
 		return []string{self, endArgument, t.contender, side, string(description)}
+	}
+}
+
+// chromium returns the command line that opens a page, with a new profile in the folder.
+func chromium(folder, address string) []string {
+	return []string{
+		"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server", "--disable-sync",
+		"--disable-background-networking", "--disable-component-update", "--user-data-dir=" + filepath.Join(folder, fmt.Sprint(time.Now().UnixNano())),
+		address,
 	}
 }
 

@@ -70,6 +70,13 @@ func (r *reporter) report(event byte, number int64) {
 	fmt.Fprintf(r.writer, "%c %d %d\n", event, now, number)
 }
 
+// note passes one line to the benchmark's standard error.
+func (r *reporter) note(format string, args ...any) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	fmt.Fprintln(r.writer, noteMark+fmt.Sprintf(format, args...))
+}
+
 // pulse says when something periodic is due.
 type pulse struct {
 	next   time.Time

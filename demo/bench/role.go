@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+// A scenario gives each player a machine, and numbers them. The subject is the one whose link is
+// limited or whose cost is measured, and it sends as the near end of a trial does.
+const subject = 0
+
+func machineAddress(machine int) string { return fmt.Sprint("10.99.0.", machine+1) }
+func playerName(machine int) string     { return fmt.Sprint("p", machine) }
+
+// role is what one player of a scenario does.
+type role struct {
+	Machine, Founder int
+	// Players is the number who are there from the start, and Rate the match's.
+	Players, Rate int
+	// ActEvery is the time between two of a player's actions.
+	ActEvery time.Duration
+	// WorldSize is the bytes of state that the order to fill makes, and Noise has them random.
+	WorldSize int
+	Noise     bool
+	// Idle has the player publish one value over and over, and send nothing else.
+	Idle bool
+	// Alone has it run the same loop with no match.
+	Alone bool
+	// Stats has it note Match.Stats once a second.
+	Stats bool
+}
+
+// late is true of a player who joins once the others are playing.
+func (r role) late() bool { return r.Machine >= r.Players }
+
+// The orders that a scenario gives a player, one to a line.
+const (
+	orderPlay      = "play"
+	orderFill      = "fill"
+	orderBroadcast = "broadcast"
+)
+
+// The events that a scenario's player reports, beside linked and updateArrived, and their numbers.
+const (
+	joinBegan       = 'j'
+	seated          = 'J' // with so many bytes of world
+	joinFailed      = 'x'
+	worldFilled     = 'w'
+	shipPublished   = 'p' // by the subject, with that fingerprint
+	shipSeen        = 'P' // the subject's, with that fingerprint
+	actionSubmitted = 'a' // the player's nth
+	actionConfirmed = 'A'
+	bulkSent        = 'b'
+	bulkArrived     = 'B'
+	hostSeen        = 'H' // epoch*hostsInEpoch + machine, at the first entry under that host
+	forkSeen        = 'F' // in that epoch
+	leftSeen        = 'l'
+	resetSeen       = 'R'
+	closedSeen      = 'c'
+
+	// hostsInEpoch is more than there are machines, so its last number can stand for an unknown one.
+	hostsInEpoch = 100
+	// noteMark begins a line that is for the person who runs the benchmark.
+	noteMark = "#"
+)
