@@ -224,7 +224,10 @@ func (a *actor) handle(event engine.Event) {
 
 func (a *actor) noticeHost() {
 	id, epoch := a.match.Host()
-	host, _ := a.match.Player(id)
+	host, present := a.match.Player(id)
+	if !present && int64(epoch) == a.host/hostsInEpoch {
+		return // it has logged its own leaving, and has no successor yet
+	}
 	machine := hostsInEpoch - 1
 	_, _ = fmt.Sscanf(host.Name, "p%d", &machine) // a host may be off the roster
 	if seen := int64(epoch)*hostsInEpoch + int64(machine); seen != a.host {

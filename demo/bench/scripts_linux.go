@@ -186,7 +186,7 @@ func (s *stage) killHost() string {
 		times = nil
 		for _, machine := range s.players() {
 			seen := s.events(machine, hostSeen)
-			if i := slices.IndexFunc(seen, func(e event) bool { return e.at > killedAt }); i >= 0 {
+			if i := slices.IndexFunc(seen, func(e event) bool { return e.at > killedAt && int(e.number%hostsInEpoch) != host }); i >= 0 {
 				times = append(times, (seen[i].at-killedAt)/1000)
 			}
 		}
