@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -77,7 +78,7 @@ func (a *actor) run(orders <-chan string) {
 		return
 	}
 	every := frameTime / pollsInFrame
-	if a.role.Idle {
+	if a.role.Idle || runtime.GOOS == "js" { // a page polls as it draws
 		every = frameTime
 	}
 	a.seconds.period = time.Second
@@ -131,7 +132,7 @@ func (a *actor) obey(order string, now time.Time) {
 	case orderFill:
 		_, err = a.fill.Submit(a.match, fill{a.role.WorldSize, a.role.Noise})
 	case orderBroadcast:
-		data := fill{bulkSize, true}.content()
+		data := noise(bulkSize)
 		a.report(bulkSent, 0)
 		err = a.bulk.Broadcast(a.match, bulk{data})
 	}
@@ -146,7 +147,7 @@ func (a *actor) send(now time.Time) {
 		_ = a.pilot.ships.Publish(a.match, a.ship)
 		return
 	}
-	if a.frames.due(now) {
+	if runtime.GOOS == "js" || a.frames.due(now) {
 		if a.ship = a.pilot.fly(); a.role.Machine == subject {
 			a.report(shipPublished, fingerprint(asReceived(a.ship)))
 		}
@@ -192,7 +193,7 @@ func (a *actor) receive() {
 func (a *actor) handle(event engine.Event) {
 	switch e := event.(type) {
 	case engine.Ready:
-		a.report(seated, int64(len(a.world.Get(a.match).Tiles)))
+		a.report(seated, int64(a.world.Get(a.match).size()))
 		a.noticeHost()
 	case engine.Confirmed:
 		a.noticeHost()

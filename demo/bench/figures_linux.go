@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -22,11 +23,17 @@ type linkTraffic struct{ upOffered, upCarried, downOffered, downCarried traffic 
 type snapshot struct {
 	at    int64
 	links []linkTraffic
+	// busy and idle are the real machine's, in ticks. With no time to spare, a row measures the cores.
+	busy, idle int64
 }
 
 func (n *network) snapshot() snapshot {
 	read := func(m *meter) traffic { return traffic{m.game.Load(), m.transfer.Load()} }
 	s := snapshot{at: time.Now().UnixMicro()}
+	var user, nice, system int64
+	text, _ := os.ReadFile("/proc/stat")
+	_, _ = fmt.Sscanf(string(text), "cpu %d %d %d %d", &user, &nice, &system, &s.idle) // then both are zero
+	s.busy = user + nice + system
 	for _, m := range n.machines {
 		s.links = append(s.links, linkTraffic{read(&m.up.offered), read(&m.up.carried), read(&m.down.offered), read(&m.down.carried)})
 	}
@@ -54,6 +61,11 @@ func (p span) traffic(machine int) linkTraffic {
 }
 
 func (p span) kilobits(bytes int64) float64 { return float64(bytes) * 8 / 1000 / p.seconds() }
+
+func (p span) load() string {
+	busy, idle := p.to.busy-p.from.busy, p.to.idle-p.from.idle
+	return fmt.Sprintf("cores %d%% busy", 100*busy/max(1, busy+idle))
+}
 
 func (p span) uplink() string {
 	t := p.traffic(subject)
@@ -188,8 +200,8 @@ func (s *stage) upheaval(p span) string {
 			}
 		}
 	}
-	return fmt.Sprintf("elections %d forks %d left %d reset %d closed %d | host %s then %s", max(0, len(reigns)-1), len(forks),
-		counts[leftSeen], counts[resetSeen], counts[closedSeen], s.hostsAt(p.from.at), s.hostsAt(time.Now().UnixMicro()))
+	return fmt.Sprintf("elections %d forks %d left %d reset %d closed %d | host %s then %s | %s", max(0, len(reigns)-1), len(forks),
+		counts[leftSeen], counts[resetSeen], counts[closedSeen], s.hostsAt(p.from.at), s.hostsAt(time.Now().UnixMicro()), p.load())
 }
 
 // playFigures say how the game went with the subject behind its link.

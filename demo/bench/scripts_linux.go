@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"compress/flate"
 	"errors"
 	"fmt"
 	"slices"
@@ -104,18 +102,9 @@ func joinLate(s *stage) (string, error) {
 		outcome = fmt.Sprintf("join FAILED after %.1f s", float64(failed[0].at-began[0].at)/1e6)
 	}
 	s.drain(p)
-	return fmt.Sprintf("%s%s, fetched %.2f MB, world deflates to %.0f%% | %s | ship age %s | %s | %s", shortfall, outcome,
-		float64(p.traffic(joiner).downCarried.game)/1e6, 100*deflated(fill{s.role.WorldSize, s.role.Noise}.content()),
+	return fmt.Sprintf("%s%s, fetched %.2f MB | %s | ship age %s | %s | %s", shortfall, outcome,
+		float64(p.traffic(joiner).downCarried.game)/1e6,
 		s.actionTail(p), s.shipAges(p).tail(), p.uplink(), s.upheaval(p)), nil
-}
-
-// deflated returns the share of its size that data takes when compressed.
-func deflated(data []byte) float64 {
-	var packed bytes.Buffer
-	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid, and a buffer takes all
-	_, _ = w.Write(data)
-	_ = w.Close()
-	return float64(packed.Len()) / float64(len(data))
 }
 
 func broadcast(s *stage) (string, error) {
