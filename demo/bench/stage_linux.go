@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -149,7 +150,19 @@ func (s *stage) players() (machines []int) {
 
 func (s *stage) others() []int { return s.players()[subject+1:] }
 
+// levelPriorities gives every player the benchmark's own. Chromium resets that of its processes, and
+// under nice would lose the cores to the native players.
+func (s *stage) levelPriorities() {
+	const zero = 20 // the system call returns this less the niceness
+	if own, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0); err == nil {
+		for _, e := range s.ends {
+			_ = syscall.Setpriority(syscall.PRIO_PGRP, e.command.Process.Pid, zero-own) // it may have ended
+		}
+	}
+}
+
 func (s *stage) play() {
+	s.levelPriorities()
 	for _, machine := range s.players() {
 		s.orders[machine] <- orderPlay
 	}

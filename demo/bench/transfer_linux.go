@@ -35,9 +35,9 @@ func (s *stage) transfer(from, to int, control string) (string, error) {
 	s.closers = append(s.closers, listener)
 	go func() {
 		if receiver, err := listener.Accept(); err == nil {
-			defer receiver.Close()
 			_ = receiver.SetDeadline(time.Now().Add(maxTransferTime))
 			_, _ = io.Copy(io.Discard, receiver) // the scenario is over
+			_ = receiver.Close()
 		}
 	}()
 	// The sender starts at once: in a full queue, the handshake is part of its struggle.
