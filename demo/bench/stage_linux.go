@@ -134,7 +134,11 @@ func (s *stage) gather() (shortfall string, err error) {
 
 // awaitAll waits for every player to report something, and says so if some did not.
 func (s *stage) awaitAll(kind byte, what string) (shortfall string) {
-	if await(gatherTime, func() bool { return len(s.firsts(kind)) == s.role.Players }) {
+	done := func() bool {
+		s.levelPriorities() // Chromium may still be starting processes
+		return len(s.firsts(kind)) == s.role.Players
+	}
+	if await(gatherTime, done) {
 		return ""
 	}
 	return fmt.Sprintf("ONLY %d of %d %s | ", len(s.firsts(kind)), s.role.Players, what)
