@@ -219,7 +219,9 @@ func TestActionOfAPeerThatVanishesIsNeverItsSuccessors(t *testing.T) {
 		tb := newTable(t, g.Game, 3, enginetest.Options{Seed: uint64(wait), Network: internet, Rate: 10, MaxPlayers: 3})
 		gone := tb.peers[2]
 		tb.sent(g.buy.Submit(gone.Match, 0))
-		tb.pass(time.Duration(wait) * 6 * time.Millisecond)
+		if wait > 0 { // otherwise it dies before it has sent anything
+			tb.pass(time.Duration(wait) * 6 * time.Millisecond)
+		}
 		gone.Kill()
 		tb.pass(2*time.Minute + 15*time.Second)
 		heir := tb.add()

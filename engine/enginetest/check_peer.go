@@ -16,16 +16,17 @@ import (
 
 // watch is what the checker remembers of one run of one peer.
 type watch struct {
-	mark        msgs.Mark
-	agreed      agreement
-	heal        *heal     // the last reset, until it has been judged
-	steppedAt   msgs.Mark // the mark after the last step
-	logLength   int       // likewise
-	fresh       []*record // confirmed in this step
-	confirmedAt time.Duration
-	role        msgs.Beat // the last beat, less what changes all the time
-	matchTime   time.Duration
-	streams     map[streamOf]int // how far into each history of values
+	mark           msgs.Mark
+	agreed         agreement
+	heal           *heal     // the last reset, until it has been judged
+	steppedAt      msgs.Mark // the mark after the last step
+	logLength      int       // likewise
+	fresh          []*record // confirmed in this step
+	confirmedAt    time.Duration
+	role           msgs.Beat // the last beat, less what changes all the time
+	resting, tight bool      // the mesh, after the last step
+	matchTime      time.Duration
+	streams        map[streamOf]int // how far into each history of values
 
 	// As the game has seen it:
 	ready    bool
@@ -73,6 +74,8 @@ func (r *run) checkStep() {
 	}
 	r.watch.logLength, r.watch.steppedAt = replica.LogLength(), r.watch.mark
 	r.checkSequence()
+	countRise(&r.sim.report.Rests, &r.watch.resting, network.Links() > 0 && network.Resting())
+	countRise(&r.sim.report.FullUplinks, &r.watch.tight, network.Tight())
 	now := replica.MatchTime(r.Now())
 	if r.core.Ready() && (now < r.watch.matchTime || now < replica.Ledger().Time) {
 		r.Fail(fmt.Errorf("match time went back to %v", now))
@@ -87,6 +90,13 @@ func (r *run) checkStep() {
 	case !r.watch.misbehaves && network.Drops[mesh.DropMalformed]+network.Drops[mesh.DropFlood] > 0:
 		r.Fail(fmt.Errorf("took a correct peer's input for bad: %v", network.Drops))
 	}
+}
+
+func countRise(count *int, was *bool, is bool) {
+	if is && !*was {
+		*count++
+	}
+	*was = is
 }
 
 func (r *run) checkRole() {

@@ -294,3 +294,24 @@ func TestNewcomerThatReachesOnlyOneFollowerJoinsThroughIt(t *testing.T) {
 	s.ok(s.Settle())
 	s.must(p.Joined() && s.route(p, peers[0]) == "peer", "%v", p.Err())
 }
+
+func TestFlushSendsAnUnreliableMessageAheadOfTheTick(t *testing.T) {
+	const delay = 25 * time.Millisecond
+	s, peers := newScene(t, 3, Options{Network: Conditions{Delay: delay}, Rate: 30})
+	late := 0
+	for i := range 20 {
+		s.ok(s.game.spark.Broadcast(peers[1].Match, spark{Number: i}))
+		flushes := i%2 == 0
+		if flushes {
+			peers[1].Match.Flush()
+		}
+		s.ok(s.Run(delay + 3*time.Millisecond))
+		peers[2].run.poll()
+		if arrived := len(seen[engine.Received](s, peers[2])) > i; !arrived {
+			s.must(!flushes, "message %d was flushed, and came late", i)
+			late++
+		}
+		s.ok(s.Run(47 * time.Millisecond))
+	}
+	s.must(late > 0, "no message waits for a tick anyway")
+}

@@ -63,7 +63,7 @@ func TestNobodyLeavesBeforeTheSilenceLimit(t *testing.T) {
 			witness := s.Peers()[0]
 			s.ok(s.Run(limit))
 			s.undisturbed(fmt.Sprintf("%+v, %v", test, limit))
-			s.ok(s.Until(host.ForkGrace+time.Second, func() bool { return len(seen[engine.Left](s, witness)) == test.dead }))
+			s.ok(s.Until(host.ForkGrace+2*time.Second, func() bool { return len(seen[engine.Left](s, witness)) == test.dead }))
 		}
 	}
 }

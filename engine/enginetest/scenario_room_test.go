@@ -151,7 +151,8 @@ func TestAdmitSeesWhatTheSenderHadSeenConfirmed(t *testing.T) {
 func TestATakeoverTakesTwoRoundTripsAfterTheSuspicion(t *testing.T) {
 	forSeeds(t, 10, func(seed uint64) {
 		s, peers := newScene(t, 8, Options{Seed: seed, Network: Conditions{Delay: 25 * time.Millisecond}})
-		s.ok(s.Run(30 * time.Second)) // so that the links have shown themselves clean
+		var step uint32
+		s.move(peers[7], &step, 5, 30*time.Second, func() {}) // so that the links show themselves clean, and the host does not rest
 		peers[0].Kill()
 		s.ok(s.Until(440*time.Millisecond, func() bool { return s.Host() != nil }))
 		second := s.Host()

@@ -91,6 +91,8 @@ type Report struct {
 	SeatsReleased                  int
 	SessionRestarts                int // times that a peer found that another had forgotten it
 	MeshSignals                    int // signals that the mesh carried when the tracker could not
+	Rests                          int // times that all of a peer's beats slowed down
+	FullUplinks                    int // times that a peer found a queue on its uplink
 
 	// Fingerprint is equal for runs in which the same things happened.
 	Fingerprint uint64

@@ -11,11 +11,16 @@ import (
 	"github.com/peerfray/peerfray/host"
 )
 
-const stormTime = 16 * time.Second
+const (
+	stormTime = 16 * time.Second
+	// idleTime is long enough for the game's timers to run out, and then for the beats to slow down.
+	idleTime = 4500 * time.Millisecond
+)
 
 // Storm plays a match of 2 to 16 peers through faults chosen by the seed: crashes,
-// quits, restarts, pauses, announced blocks, hidden tabs, partitions, one-way cuts, bad links, a
-// lost tracker, a corrupted state, changes of host and bans. Then the faults stop, and the match
+// quits, restarts, pauses, announced blocks, hidden tabs, partitions, one-way cuts, bad links, thin
+// links with deep queues, a lost tracker, a corrupted state, changes of host and bans. In some
+// storms the players idle for a while before a fault. Then the faults stop, and the match
 // must settle. The seed also picks the network, the room, the silence limit and the seat hold,
 // unless the options give them, and how little of the log is kept.
 //
@@ -144,11 +149,16 @@ func (s *storm) troubleOneFollower() {
 
 func (s *storm) rage() {
 	pace := pick(s, []time.Duration{time.Second, 3 * time.Second, 6 * time.Second})
+	idles := s.random.IntN(4) == 0
 	for end := s.Now() + stormTime; s.Now() < end && s.Run(s.upTo(pace)) == nil; {
+		if s.quiet = idles && s.random.IntN(2) == 0; s.quiet {
+			_ = s.Run(idleTime)
+		}
 		if peers := s.Peers(); len(peers) > 0 {
 			s.strike(peers)
 		}
 	}
+	s.quiet = false
 	for _, p := range s.Peers() {
 		if p.run.hidden {
 			p.Hide(false)
@@ -169,6 +179,9 @@ func (s *storm) strike(peers []*Peer) {
 		func() { s.quit(several...) },
 		func() { s.crashDuringJoin() },
 		func() { s.crashDuringTakeover() },
+		func() { s.pauseDuringJoin() },
+		func() { victim.LimitUplink(s.thinRate(), s.upTo(2*time.Second)) },
+		func() { victim.LimitDownlink(s.thinRate(), s.upTo(2*time.Second)) },
 		func() { s.later(s.outage(), s.Partition(victim)) },
 		func() { s.later(s.outage(), s.Partition(several...)) },
 		func() { s.later(s.outage(), s.Partition(several...)) },
@@ -236,6 +249,16 @@ func (s *storm) crashDuringJoin() {
 	c := s.network.Conditions
 	s.later(s.upTo(30*(c.Delay+c.Jitter)), s.crashHost)
 }
+
+// pauseDuringJoin stops a newcomer for so long that the members forget it, while it remembers them.
+func (s *storm) pauseDuringJoin() {
+	s.addPeer()
+	joiner, c := s.peers[len(s.peers)-1], s.network.Conditions
+	s.later(s.upTo(30*(c.Delay+c.Jitter)), func() { joiner.Pause(6 * time.Second) })
+}
+
+// thinRate is from a little less than the peers' beats take to a little more than their play does.
+func (s *storm) thinRate() int { return len(s.Peers()) * (1000 + s.random.IntN(4000)) }
 
 // crashDuringTakeover kills the host, and then whoever next claims an epoch, at some
 // point between the claim and its first entries.

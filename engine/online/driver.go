@@ -38,12 +38,13 @@ type driver struct {
 	network *rtc.Network
 	door    *door // nil in a browser
 
-	ctx     context.Context // ends with the peer
-	cancel  context.CancelFunc
-	wake    chan struct{}
-	ready   chan struct{} // closed when the peer has a seat and others can join through it
-	done    chan struct{} // closed when everything is released
-	workers sync.WaitGroup
+	ctx      context.Context // ends with the peer
+	cancel   context.CancelFunc
+	wake     chan struct{}
+	ready    chan struct{} // closed when the peer has a seat and others can join through it
+	done     chan struct{} // closed when everything is released
+	workers  sync.WaitGroup
+	download download // only the driver's goroutine touches it
 
 	// The handle's lock guards the rest.
 	trackers
@@ -204,6 +205,7 @@ func (d *driver) run() {
 		if closed {
 			return
 		}
+		d.reportProgress()
 		for _, event := range events {
 			d.network.Recycle(event) // the core keeps no part of a packet
 		}
@@ -222,6 +224,9 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 		}
 	}
 	next = d.handle.Peer.Step(d.Now(), events...)
+	if d.options.Progress != nil {
+		d.download.now.arrived, d.download.now.size = d.handle.Peer.Download()
+	}
 	if closed, _ = d.handle.Peer.Closed(); !closed {
 		d.tendTrackers()
 	}

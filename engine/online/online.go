@@ -63,6 +63,12 @@ type Options struct {
 	// Match holds the founder's choices. Only [Host] and [Create] read it.
 	Match Settings
 
+	// Progress, if set, is told how many bytes of the match's state have arrived and how many there
+	// are, while this peer joins or has to fetch the state again. A small state comes with no call.
+	// It runs on the engine's goroutine and must not block. A join that makes progress never times
+	// out, though its context may end it.
+	Progress func(arrived, size int)
+
 	// Lag and Loss delay and drop outgoing packets, for trying a game on a bad network.
 	// Loss is a share, from 0 to 1.
 	Lag  time.Duration

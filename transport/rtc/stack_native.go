@@ -24,6 +24,9 @@ const (
 	// goodbyeTime bounds a link's closing. If the other end has aborted SCTP first, pion waits
 	// 400 ms for its own abort to be sent, and only then gives up its relays.
 	goodbyeTime = time.Second
+	// A link that brings nothing for these two together has failed. They are pion's defaults.
+	iceDisconnect = 5 * time.Second
+	iceFailure    = 25 * time.Second
 )
 
 // stack is what a link's PeerConnection runs on.
@@ -68,6 +71,9 @@ func newStack(l *link) (*stack, error) {
 	if l.relayOnly {
 		settings.SetRelayAcceptanceMinWait(0)
 	}
+	// Beats keep a path through routers open, so pion's own keepalives would only add a quarter to
+	// what an idle peer sends.
+	settings.SetICETimeouts(iceDisconnect, iceFailure, 0)
 	// The cookie exchange proves the sender's address, which ICE has done already.
 	settings.SetDTLSInsecureSkipHelloVerify(true)
 	settings.SetDTLSRetransmissionInterval(dtlsRetransmit)

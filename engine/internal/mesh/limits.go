@@ -92,7 +92,8 @@ const (
 	leastWindow    = 4 * lane.AckAfter
 	greatestWindow = 768 << 10
 	// A segment leaves in one burst, which a thin link should clear in segmentTime.
-	segmentTime = 20 * time.Millisecond
+	segmentTime  = 20 * time.Millisecond
+	leastSegment = 600
 	// maxSegments bounds those of a class that are sent in one step, since each may have to be
 	// compressed first.
 	maxSegments = 16

@@ -107,13 +107,14 @@ func (l *liveness) suspectDue(now, jitter, patience time.Duration) time.Duration
 	return forever
 }
 
-// overdueAt returns when the peer's next frame should have come, if it matters. Another frame of
-// a follower that is awake comes soon enough unasked.
+// overdueAt returns when the peer should be asked for a frame. A follower that seems awake is given
+// longer, but its word that it rests may be what was lost.
 func (l *liveness) overdueAt() time.Duration {
+	due := l.heardAt + beatGap(l.resting, l.hosting) + max(probeLate, l.pace)
 	if !l.hosting && !l.resting {
-		return forever
+		due += beatEvery
 	}
-	return l.heardAt + beatGap(l.resting, l.hosting) + max(probeLate, l.pace)
+	return due
 }
 
 // probeDue returns when the peer should next be told that its frames are overdue.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/peerfray/peerfray/msgs"
 )
 
 // listener hears a host's keepalives.
@@ -79,10 +81,10 @@ func TestGapsRaiseTheLimitForAWhile(t *testing.T) {
 	} {
 		l := newListener(3)
 		l.listen(50*time.Second, 0)
-		l.hearBeat(c.away, true, true)
+		l.hearBeat(&msgs.Beat{Away: c.away, Hosting: true}, msgs.Ping{Clean: true})
 		l.now += c.gap
 		l.hear(l.now, downAfter, true, 2)
-		l.hearBeat(false, true, true)
+		l.hearBeat(&msgs.Beat{Hosting: true}, msgs.Ping{Clean: true})
 		l.listen(gapMemory, 0)
 		must(t, l.limit(5*ms, downAfter) == c.want, "%s: the limit is %v", name, l.limit(5*ms, downAfter))
 		l.listen(gapMemory, 0)
@@ -103,7 +105,7 @@ func TestLimitStaysBetweenItsFloorAndThePatience(t *testing.T) {
 			}
 			s.arrived(missing)
 			s.survived(time.Duration(missing+1)*hostKeepalive, time.Duration(i)*time.Second)
-			limit := s.limit(jitter, most)
+			limit := s.limit(hostKeepalive, jitter, most)
 			must(t, leastSuspicion <= limit && limit <= most, "the limit is %v of %v", limit, most)
 			must(t, s.long.of >= fewestFrames || limit == most, "judged on %v frames", s.long.of)
 		}
@@ -117,5 +119,5 @@ func TestUpNeedsBothEndsToHear(t *testing.T) {
 	must(t, l.heard(0, downAfter) && !l.up(0, downAfter), "up on a link that works one way")
 	l.hear(ms, downAfter, true, 1)
 	must(t, l.up(downAfter, downAfter) && !l.up(downAfter+ms, downAfter), "not up for exactly the patience")
-	must(t, l.probeDue(ms, downAfter) == forever && l.suspectDue(ms, 0, downAfter) == forever, "only a host is watched")
+	must(t, l.probeDue(ms, downAfter) > 2*beatEvery && l.suspectDue(ms, 0, downAfter) == forever, "a follower is watched as closely as a host")
 }

@@ -107,7 +107,7 @@ func (m *Mesh) onEnvelope(from *Session, channel transport.Channel, e *msgs.Enve
 		e.Delivered, e.Peer = true, from.contact.Player
 		packet := msgs.Encode(e)
 		far.route.direct.link.Send(channel, packet)
-		if m.uplink.Tight(m.now.Awake) {
+		if m.Tight() {
 			m.uplink.Spend(budget.Messages, budget.OnWire(len(packet)), m.now.Awake)
 		} else {
 			m.uplink.Incur(budget.OnWire(len(packet)), m.now.Awake)
@@ -122,5 +122,5 @@ func (m *Mesh) onEnvelope(from *Session, channel transport.Channel, e *msgs.Enve
 func (m *Mesh) mayForward(to *Session, channel transport.Channel) bool {
 	direct, now := to.route.direct, m.now.Awake
 	return direct != nil && direct.link.Backlog(channel) < maxLinkBacklog &&
-		(!m.uplink.Tight(now) || m.uplink.OpenAt(budget.Messages) <= now)
+		(!m.Tight() || m.uplink.OpenAt(budget.Messages) <= now)
 }

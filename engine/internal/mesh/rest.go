@@ -1,6 +1,8 @@
 package mesh
 
 import (
+	"slices"
+
 	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -27,12 +29,8 @@ func (s *Session) Resting() bool {
 
 // Resting reports whether every session does.
 func (m *Mesh) Resting() bool {
-	for _, s := range m.sessions {
-		if s.route.exists() && !s.Resting() {
-			return false
-		}
-	}
-	return m.now.Awake-m.stirredAt >= restAfter
+	return m.now.Awake-m.stirredAt >= restAfter &&
+		!slices.ContainsFunc(m.sessions, func(s *Session) bool { return s.route.exists() && !s.Resting() })
 }
 
 // takeBeat stirs the mesh if the owner's beat has changed by more than a check changes it.

@@ -43,7 +43,8 @@ type feed struct {
 	seat  int // negative for none
 	now   time.Duration
 	// openAt is when the budgets next allow a value.
-	openAt time.Duration
+	openAt  time.Duration
+	beatGap time.Duration // until the next frame, if nothing else needs one
 }
 
 // valueWait returns how long after it was last sent a value is due.
@@ -84,7 +85,7 @@ func (s *schedule) survey(in feed, urgency float64) {
 		}
 		s.firstDue = min(s.firstDue, due)
 		p := planned{slot, float64(now-at) / float64(max(wait, tick/2))}
-		if now >= due || p.urgency >= urgency && now+beatEvery >= due {
+		if now >= due || p.urgency >= urgency && now+max(beatEvery, in.beatGap) >= due {
 			s.plan = append(s.plan, p)
 		}
 	}

@@ -32,7 +32,9 @@ func (s *Session) sendFrames() (next time.Duration, served bool) {
 		return now + slowestTick, false
 	}
 	if s.Up() {
-		s.schedule.choose(s.feed())
+		in := s.feed()
+		in.beatGap = demand.beatGap
+		s.schedule.choose(in)
 	} else {
 		s.schedule.chooseNone()
 	}

@@ -71,7 +71,7 @@ func (s *Session) resume(l lane.Lane) bool {
 // sendSegment reports whether a relay's pace allowed it.
 func (s *Session) sendSegment(l lane.Lane, class budget.Class) bool {
 	m, out := s.mesh, &s.outbox.Lanes[l]
-	size := min(out.Waiting(), msgs.MaxSegment, max(msgs.MaxFrame, int(s.rate()*segmentTime.Seconds())))
+	size := min(out.Waiting(), msgs.MaxSegment, max(leastSegment, int(s.rate()*segmentTime.Seconds())))
 	if s.carrier() != s.route.direct && !m.allow(m.relayPace, size) {
 		return false
 	}

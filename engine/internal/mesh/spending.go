@@ -81,6 +81,9 @@ func (m *Mesh) sendUnasked(link transport.Link, channel transport.Channel, packe
 // Budget is the bytes a second that this peer allows itself in all.
 func (m *Mesh) Budget() int { return int(m.uplink.Rate()) }
 
+// Tight reports whether the uplink has lately been full.
+func (m *Mesh) Tight() bool { return m.uplink.Tight(m.now.Awake) }
+
 // Strained reports whether the uplink has lately been too thin for the log that it had to carry.
 func (m *Mesh) Strained() bool { return m.uplink.Strained(m.now.Awake) }
 

@@ -1,0 +1,140 @@
+package budget
+
+import (
+	"testing"
+	"time"
+)
+
+const ms = time.Millisecond
+
+// path is a modem with a deep queue, a sender that always has more, and pings ten times a second.
+type path struct {
+	Budget
+	gauge    Gauge
+	capacity float64
+	now      time.Duration
+	freeAt   time.Duration
+	queue    time.Duration // as the last ping found it
+	pings    map[time.Duration]Sample
+	carried  float64
+}
+
+// run returns the longest queue, and the share of the capacity that was used.
+func (p *path) run(d time.Duration) (longest time.Duration, used float64) {
+	var busy time.Duration
+	for end := p.now + d; p.now < end; p.now += ms {
+		for p.OpenAt(Bulk) <= p.now {
+			p.Spend(Bulk, 600, p.now)
+			p.carried += 600
+			p.freeAt = max(p.freeAt, p.now) + time.Duration(600/p.capacity*float64(time.Second))
+		}
+		queue := max(0, p.freeAt-p.now).Round(ms)
+		if longest = max(longest, queue); queue > 0 {
+			busy += ms
+		}
+		if p.now%(100*ms) == 0 {
+			over := 100*ms + queue - p.queue
+			p.pings[p.now+queue+50*ms] = Sample{RTT: 50*ms + queue, Slower: queue - p.queue, Over: over, Arrived: int(p.carried)}
+			p.queue, p.carried = queue, 0
+		}
+		if s, due := p.pings[p.now]; due {
+			p.Adjust(p.gauge.Take(s, p.now), p.now)
+		}
+	}
+	return longest, busy.Seconds() / d.Seconds()
+}
+
+func TestRateFindsTheCapacityAndKeepsTheQueueShort(t *testing.T) {
+	for _, capacity := range []float64{32e3, 60e3, 400e3} {
+		p := &path{Budget: New(), capacity: capacity, pings: map[time.Duration]Sample{}}
+		p.run(6 * time.Second)
+		for _, change := range []float64{1, 0.5, 4} {
+			p.capacity *= change
+			p.run(8 * time.Second)
+			if longest, used := p.run(20 * time.Second); longest > 300*ms || used < 0.75 {
+				t.Errorf("at %v a second the queue reached %v, and %.2f was used", p.capacity, longest, used)
+			}
+		}
+	}
+}
+
+func TestAStallJitterOrDriftIsNoQueue(t *testing.T) {
+	for name, delay := range map[string]func(i int) (out, skew time.Duration){
+		"a stall": func(i int) (_, _ time.Duration) { return time.Duration(1-min(i%20, 1)) * time.Second, 0 },
+		"jitter":  func(i int) (_, _ time.Duration) { return time.Duration(i*i*7%11) * 7 * ms, 0 },
+		"drift":   func(i int) (_, _ time.Duration) { return 0, time.Duration(i) * ms },
+	} {
+		var g Gauge
+		var last time.Duration
+		for i := 1; i < 1000; i++ {
+			out, skew := delay(i)
+			if r := g.Take(Sample{RTT: 50*ms + out, Slower: out + skew - last}, time.Duration(i)*100*ms); r.Level == Congested && i > 20 {
+				t.Errorf("%s: %+v at ping %d", name, r, i)
+				break
+			}
+			last = out + skew
+		}
+	}
+}
+
+// queued returns a gauge whose way out has had a queue for a while, and whose way back has another.
+func queued(out, back, now time.Duration) *Gauge {
+	g := &Gauge{}
+	g.Take(Sample{RTT: 50 * ms}, now-400*ms)
+	for i, slower := range []time.Duration{out, 0, 0, 0} {
+		g.Take(Sample{RTT: 50*ms + out + back, Slower: slower, Arrived: 500, Over: 100 * ms}, now-time.Duration(3-i)*100*ms)
+	}
+	return g
+}
+
+func TestAQueueIsTheUplinksOnlyIfMostLinksShowItOnTheWayOut(t *testing.T) {
+	const now = time.Minute
+	clear, slow, slowBack := queued(0, 0, now), queued(300*ms, 0, now), queued(0, 300*ms, now)
+	for name, c := range map[string]struct {
+		gauges []*Gauge
+		tight  bool
+	}{
+		"the only link": {[]*Gauge{slow}, true},
+		"one of two":    {[]*Gauge{slow, clear}, false},
+		"two of three":  {[]*Gauge{slow, clear, slow}, true},
+		"the way back":  {[]*Gauge{slowBack, slowBack}, false},
+	} {
+		u := NewUplink()
+		u.Survey(c.gauges, len(c.gauges), now)
+		if u.Tight(now) != c.tight || (u.Pace(now) > 0) != c.tight || u.Explains(slow.reading) != c.tight {
+			t.Errorf("%s: tight is %t, and the pace %v", name, u.Tight(now), u.Pace(now))
+		}
+	}
+}
+
+func TestTheLogGoesFirstAndBulkStillGetsAThird(t *testing.T) {
+	for name, c := range map[string]struct {
+		rivals      []Class
+		least, most float64 // the share of the last
+	}{
+		"the log before values":  {[]Class{Values, Log}, 0.9, 1},
+		"the log before bulk":    {[]Class{Bulk, Log}, 0.9, 1},
+		"bulk is not left alone": {[]Class{Values, Bulk}, 0.3, 0.4},
+	} {
+		b, spent := New(), map[Class]float64{}
+		for now := time.Duration(0); now < 20*time.Second; now += ms {
+			for _, class := range c.rivals {
+				if b.OpenAt(class) <= now {
+					b.Spend(class, 300, now)
+					spent[class] += 300
+				}
+			}
+		}
+		if share := spent[c.rivals[1]] / (20 * firstRate); share < c.least || share > c.most+0.02 {
+			t.Errorf("%s: its share is %.2f", name, share)
+		}
+	}
+}
+
+func TestBeatsAloneNeverShutTheLogOut(t *testing.T) {
+	b := New()
+	b.Incur(100*firstRate, 0)
+	if b.OpenAt(Log) > 0 || b.OpenAt(Values) <= 0 {
+		t.Errorf("the log waits until %v, and values until %v", b.OpenAt(Log), b.OpenAt(Values))
+	}
+}
