@@ -59,6 +59,7 @@ type Gauge struct {
 	baseAt time.Duration
 
 	queue, jitter time.Duration
+	falls         int // the samples behind jitter
 	above         int // samples in a row that showed a queue
 	aboveSince    time.Duration
 	sampledAt     time.Duration
@@ -83,7 +84,8 @@ func (g *Gauge) Take(s Sample, now time.Duration) Reading {
 	limit := queueLimit + min(g.jitter*3/2, mostForJitter)
 	// A queue that fills or drains is not jitter, so only the way down to a clear path counts.
 	if g.above < standingSamples && s.Slower <= 0 {
-		g.jitter += (min(-s.Slower, mostForJitter) - g.jitter) / 8
+		g.falls = min(g.falls+1, 8)
+		g.jitter += (min(-s.Slower, mostForJitter) - g.jitter) / time.Duration(g.falls)
 	}
 	if g.above++; g.queue <= limit {
 		g.above = 0

@@ -110,7 +110,7 @@ func (u *Uplink) weighLog(now time.Duration) {
 	u.logBytes, u.logSince, u.strainedFor = 0, now, u.strainedFor+period
 	if !heavy || !u.Tight(now) || u.links < 2 || u.rate > strainRate {
 		u.strainedFor = 0
-	} else if u.strainedFor >= strainTime {
+	} else if u.strainedFor >= strainTime && now-u.queuedAt < period { // so one false alarm is not enough
 		u.strainedAt = now
 	}
 }
