@@ -49,8 +49,8 @@ const (
 	// usualFrame is a frame with a beat and a value, and the acknowledgement of one that came.
 	usualFrame = datagramOverhead + 50 + ackOverhead
 	// Frames get frameShare of a tight budget, or frameShareInBulk while bulk goes too.
-	frameShare       = 0.8
-	frameShareInBulk = 0.5
+	frameShare       = 0.95
+	frameShareInBulk = 0.55
 	// slowestPace keeps beats going.
 	slowestPace = 100 * time.Millisecond
 )

@@ -101,7 +101,7 @@ func TestAQueueIsTheUplinksOnlyIfMostLinksShowItOnTheWayOut(t *testing.T) {
 	} {
 		u := NewUplink()
 		u.Survey(c.gauges, len(c.gauges), now)
-		if u.Tight(now) != c.tight || (u.Pace(now) > 0) != c.tight || u.Explains(slow.reading) != c.tight {
+		if u.Tight(now) != c.tight || (u.Pace(now) > 0) != c.tight || u.Explains(slow.reading, now) != c.tight {
 			t.Errorf("%s: tight is %t, and the pace %v", name, u.Tight(now), u.Pace(now))
 		}
 	}

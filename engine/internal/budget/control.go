@@ -18,8 +18,10 @@ const (
 	fastGrowth     = 4.5
 	slowGrowth     = 0.04
 	capacityMemory = time.Minute
-	// headroom is how far the rate may run ahead of what has been seen to arrive.
-	headroom = 2
+	// headroom is how far the rate may run ahead of what has been seen to arrive, and
+	// nearHeadroom the same within capacityMemory of a queue.
+	headroom     = 2
+	nearHeadroom = 1.35
 	// longestStep is the most time for which one reading lets the rate grow.
 	longestStep = 120 * time.Millisecond
 
@@ -101,11 +103,11 @@ func (c *control) adjust(r Reading, least float64, now time.Duration) {
 }
 
 func (c *control) grow(r Reading, step, now time.Duration) {
-	growth := fastGrowth
+	growth, ahead := fastGrowth, float64(headroom)
 	if c.grownFor += step; now-c.queuedAt < capacityMemory {
-		growth = min(growth, slowGrowth*(1+math.Pow(c.grownFor.Seconds(), 3)/2))
+		growth, ahead = min(growth, slowGrowth*(1+math.Pow(c.grownFor.Seconds(), 3)/2)), nearHeadroom
 	}
-	c.rate = max(c.rate, min(c.rate*math.Exp(growth*step.Seconds()), headroom*r.Arriving))
+	c.rate = max(c.rate, min(c.rate*math.Exp(growth*step.Seconds()), ahead*r.Arriving))
 }
 
 func (c *control) drain(r Reading, now time.Duration) {

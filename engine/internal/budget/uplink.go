@@ -91,8 +91,8 @@ func (u *Uplink) Survey(gauges []*Gauge, sessions int, now time.Duration) {
 
 // Explains reports whether a link's reading is only the uplink's own queue, so that the link's
 // budget should ignore it.
-func (u *Uplink) Explains(r Reading) bool {
-	return r.Level != Clear && !r.Lossy && u.reading.Level != Clear && r.Queue < u.reading.Queue+ownQueue
+func (u *Uplink) Explains(r Reading, now time.Duration) bool {
+	return r.Level != Clear && !r.Lossy && (u.reading.Level != Clear || u.Tight(now)) && r.Queue < u.reading.Queue+ownQueue
 }
 
 // Pace is [Budget.Pace] for each of the links.

@@ -48,7 +48,7 @@ func (s *Session) heldBack(gap time.Duration) {
 // observe takes a sample of the way to the peer.
 func (s *Session) observe(sample budget.Sample) {
 	m := s.mesh
-	if reading := s.gauge.Take(sample, m.now.Awake); !m.uplink.Explains(reading) {
+	if reading := s.gauge.Take(sample, m.now.Awake); !m.uplink.Explains(reading, m.now.Awake) {
 		s.budget.Adjust(reading, m.now.Awake)
 	}
 	m.sampled = true
