@@ -108,7 +108,7 @@ func (a *actor) enter() bool {
 		if a.role.Machine == a.role.Founder {
 			a.match, err = online.Host(ctx, game, options)
 		} else {
-			a.match, err = online.Join(ctx, game, door(a.role.Founder), options)
+			a.match, err = online.Join(ctx, game, door(a.role.door()), options)
 		}
 		if err == nil {
 			return true

@@ -15,6 +15,8 @@ func playerName(machine int) string     { return fmt.Sprint("p", machine) }
 // role is what one player of a scenario does.
 type role struct {
 	Machine, Founder int
+	// LateDoor is the machine by whose door a late player enters. The others use the founder's.
+	LateDoor int
 	// Players is the number who are there from the start, and Rate the match's.
 	Players, Rate int
 	// ActEvery is the time between two of a player's actions.
@@ -32,6 +34,13 @@ type role struct {
 
 // late is true of a player who joins once the others are playing.
 func (r role) late() bool { return r.Machine >= r.Players }
+
+func (r role) door() int {
+	if r.late() {
+		return r.LateDoor
+	}
+	return r.Founder
+}
 
 // The orders that a scenario gives a player, one to a line.
 const (

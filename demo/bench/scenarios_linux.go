@@ -38,7 +38,12 @@ func scenarios() (all []scenario) {
 	}
 	large := hosting
 	large.WorldSize = 1e6
-	all = append(all, scenario{"uplink/join", large, home{up: limit{500, time.Second}}, false, joinLate})
+	// A door also carries the signalling for all of the joiner's links, over TCP.
+	elsewhere := large
+	elsewhere.LateDoor = subject + 1
+	all = append(all,
+		scenario{"uplink/join/own-door", large, home{up: limit{500, time.Second}}, false, joinLate},
+		scenario{"uplink/join/other-door", elsewhere, home{up: limit{500, time.Second}}, false, joinLate})
 
 	upload, download := home{up: limit{1000, time.Second}}, home{down: limit{2000, time.Second}}
 	all = append(all,
