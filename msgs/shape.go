@@ -11,6 +11,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/peerfray/peerfray/msgs/bits"
+	"github.com/peerfray/peerfray/msgs/internal/plan"
 )
 
 // Shape is the msgpack layout of one Go type. It lets input be checked before it
@@ -18,11 +19,10 @@ import (
 // enough for two builds to tell whether they mean the same one.
 type Shape struct {
 	typ      reflect.Type
+	plan     *plan.Plan
 	form     form
-	length   int      // of an array; negative for a slice
 	parts    []*Shape // fields, the element, or key and value
 	layout   string
-	hasMap   bool
 	hasFloat bool
 	packer   bool // the type is a [bits.Packer]
 }
@@ -45,7 +45,16 @@ func ShapeOf(t reflect.Type) (*Shape, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", t, err)
 	}
+	shape.makePlans()
 	return shape, nil
+}
+
+// makePlans must wait until the whole type has been accepted.
+func (s *Shape) makePlans() {
+	s.plan = plan.Of(s.typ)
+	for _, part := range s.parts {
+		part.makePlans()
+	}
 }
 
 // MustShape is [ShapeOf] for the engine's own types.
@@ -81,7 +90,7 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	if depth > MaxDepth {
 		return nil, fmt.Errorf("nests deeper than %d levels, or contains itself", MaxDepth)
 	}
-	s := &Shape{typ: t, length: -1, layout: t.Kind().String(), packer: implements[bits.Packer](t)}
+	s := &Shape{typ: t, layout: t.Kind().String(), packer: implements[bits.Packer](t)}
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil, errors.New("peers disagree about time.Time; use match time, a time.Duration")
@@ -109,7 +118,7 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	case reflect.Struct:
 		return s, s.describeStruct(depth)
 	case reflect.Map:
-		s.form, s.hasMap = formMap, true
+		s.form = formMap
 		return s, errors.Join(s.add(t.Key(), " of ", depth), s.add(t.Elem(), " to ", depth))
 	case reflect.Pointer:
 		s.form = formPointer
@@ -130,7 +139,7 @@ func (s *Shape) add(t reflect.Type, label string, depth int) error {
 	}
 	s.parts = append(s.parts, part)
 	s.layout += label + part.layout
-	s.hasMap, s.hasFloat = s.hasMap || part.hasMap, s.hasFloat || part.hasFloat
+	s.hasFloat = s.hasFloat || part.hasFloat
 	return nil
 }
 
@@ -140,8 +149,7 @@ func (s *Shape) describeList(depth int) error {
 		s.form = formBytes
 	}
 	if s.typ.Kind() == reflect.Array {
-		s.length = s.typ.Len()
-		s.layout += fmt.Sprint(s.length)
+		s.layout += fmt.Sprint(s.typ.Len())
 	}
 	return s.add(s.typ.Elem(), " of ", depth)
 }

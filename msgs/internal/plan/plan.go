@@ -1,0 +1,198 @@
+// Package plan encodes, decodes, copies and hashes values by walking their memory, along a plan
+// that is worked out once for each type.
+//
+// It takes only the types that msgs.ShapeOf accepts. Those cannot contain themselves, so no value
+// or input makes a walk deeper than its type.
+package plan
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// Plan is where the parts of one type lie in memory. It never changes once it is made.
+type Plan struct {
+	typ, pointerType reflect.Type
+	kind             kind
+	size             uintptr
+
+	length    int // of an array
+	fields    []field
+	key, elem *Plan
+
+	// least is the fewest bytes in which a value can be encoded.
+	least int
+	// marshal is set for a type that marshals itself. It returns nil for what is encoded as nil.
+	marshal func(at unsafe.Pointer) ([]byte, error)
+	// unmarshals says that the type has a method by which it is decoded.
+	unmarshals bool
+
+	// pointerFree says that a value is all in its own bytes, and assignable that a copy of those
+	// bytes shares nothing that can be changed.
+	pointerFree, assignable bool
+
+	// For hashing, a value is a row of numbers and then the rest of its parts.
+	row  row
+	rest []field
+}
+
+type field struct {
+	offset uintptr
+	*Plan
+}
+
+type kind uint8
+
+const (
+	kindBool kind = iota
+	kindInt
+	kindUint
+	kindFloat
+	kindString
+	kindByteArray
+	kindByteSlice
+	kindArray
+	kindSlice
+	kindStruct
+	kindMap
+	kindPointer
+	kindMarshalled
+)
+
+var plans sync.Map // by reflect.Type
+
+// Of returns the plan for a type.
+func Of(t reflect.Type) *Plan {
+	if known, ok := plans.Load(t); ok {
+		return known.(*Plan)
+	}
+	p := &Plan{typ: t, pointerType: reflect.PointerTo(t), size: t.Size(), least: 1, pointerFree: pointerFree(t)}
+	p.assignable = p.pointerFree
+	p.unmarshals = implements[encoding.BinaryUnmarshaler](p.pointerType) || implements[encoding.TextUnmarshaler](p.pointerType) ||
+		implements[msgpack.CustomDecoder](p.pointerType) || implements[msgpack.Unmarshaler](p.pointerType)
+	if p.marshal = marshaller(t); p.marshal != nil {
+		p.kind = kindMarshalled
+	} else {
+		p.describe()
+	}
+	p.divide()
+	plans.Store(t, p)
+	return p
+}
+
+func (p *Plan) describe() {
+	switch t := p.typ; t.Kind() {
+	case reflect.Bool:
+		p.kind = kindBool
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		p.kind = kindInt
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		p.kind = kindUint
+	case reflect.Float32, reflect.Float64:
+		p.kind = kindFloat
+	case reflect.String:
+		p.kind, p.assignable = kindString, true
+	case reflect.Array:
+		if p.length = t.Len(); t.Elem().Kind() == reflect.Uint8 {
+			p.kind, p.elem = kindByteArray, bytePlan()
+		} else {
+			p.kind, p.elem = kindArray, Of(t.Elem())
+		}
+		p.least, p.assignable = 1+p.length*p.elem.least, p.elem.assignable
+	case reflect.Slice:
+		if t.Elem().Kind() == reflect.Uint8 {
+			p.kind, p.elem = kindByteSlice, bytePlan()
+		} else {
+			p.kind, p.elem = kindSlice, Of(t.Elem())
+		}
+	case reflect.Struct:
+		p.kind, p.assignable = kindStruct, true
+		for f := range t.Fields() {
+			part := Of(f.Type)
+			p.fields = append(p.fields, field{f.Offset, part})
+			p.least, p.assignable = p.least+part.least, p.assignable && part.assignable
+		}
+	case reflect.Map:
+		p.kind, p.key, p.elem = kindMap, Of(t.Key()), Of(t.Elem())
+	default:
+		p.kind, p.elem = kindPointer, Of(t.Elem())
+	}
+}
+
+// bytePlan stands for any element of one byte in a list: msgpack ignores such a type's methods.
+func bytePlan() *Plan { return Of(reflect.TypeFor[byte]()) }
+
+func implements[I any](t reflect.Type) bool { return t.Implements(reflect.TypeFor[I]()) }
+
+func pointerFree(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return pointerFree(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if !pointerFree(f.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return t.Kind() <= reflect.Complex128
+	}
+}
+
+func nilable(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kind() == reflect.Map }
+
+// marshaller chooses among a type's methods as the msgpack library does, which wrote the stored
+// formats: a value's before a pointer's, and then binary before text.
+func marshaller(t reflect.Type) func(unsafe.Pointer) ([]byte, error) {
+	if t.Kind() == reflect.Pointer {
+		return nil
+	}
+	for _, receiver := range []reflect.Type{t, reflect.PointerTo(t)} {
+		binary, skipNil := implements[encoding.BinaryMarshaler](receiver), receiver == t && nilable(t)
+		if !binary && !implements[encoding.TextMarshaler](receiver) {
+			continue
+		}
+		return func(at unsafe.Pointer) ([]byte, error) {
+			switch pointer := reflect.NewAt(t, at); {
+			case skipNil && pointer.Elem().IsNil():
+				return nil, nil
+			case binary:
+				return pointer.Interface().(encoding.BinaryMarshaler).MarshalBinary()
+			default:
+				return pointer.Interface().(encoding.TextMarshaler).MarshalText()
+			}
+		}
+	}
+	return nil
+}
+
+// address checks a caller's pointer, since nothing after this checks a type.
+func (p *Plan) address(pointer any) (unsafe.Pointer, error) {
+	if reflect.TypeOf(pointer) != p.pointerType || reflect.ValueOf(pointer).IsNil() {
+		return nil, fmt.Errorf("a %T does not point to one", pointer)
+	}
+	return reflect.ValueOf(pointer).UnsafePointer(), nil
+}
+
+// valueAt returns the value at an address, which can be set.
+func (p *Plan) valueAt(at unsafe.Pointer) reflect.Value { return reflect.NewAt(p.typ, at).Elem() }
+
+// nth returns the address of one in a run of values.
+func (p *Plan) nth(first unsafe.Pointer, n int) unsafe.Pointer {
+	return unsafe.Add(first, uintptr(n)*p.size)
+}
+
+// slice is the memory of any slice. Its first is nil only if the slice is.
+type slice struct {
+	first            unsafe.Pointer
+	length, capacity int
+}
+
+// pointee returns what a pointer or a map refers to.
+func pointee(at unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(at) }
