@@ -67,15 +67,16 @@ func (h *hasher) bytes(isNil bool, data []byte) {
 	}
 }
 
-func (h *hasher) rows(p *Plan, first unsafe.Pointer, count int) {
-	from, length := len(h.text), count*p.row.width
+// extend lengthens the text, and returns the new part.
+func (h *hasher) extend(length int) []byte {
+	from := len(h.text)
 	h.text = slices.Grow(h.text, length)[:from+length]
-	p.row.gather(h.text[from:], first, p.size, count)
+	return h.text[from:]
 }
 
 func (h *hasher) value(p *Plan, at unsafe.Pointer) {
 	if p.row.width > 0 {
-		h.rows(p, at, 1)
+		p.row.put(unsafe.Pointer(&h.extend(p.row.width)[0]), at)
 	}
 	h.rest(p, at)
 }
@@ -132,7 +133,7 @@ func (h *hasher) run(p *Plan, first unsafe.Pointer, count int) {
 		at, n := p.nth(first, done), min(block, count-done)
 		if length := n * p.row.width; length > maxInline && p.row.dense {
 			h.word(xxhash.Sum64(unsafe.Slice((*byte)(at), length)))
-		} else if h.rows(p, at, n); length > maxInline {
+		} else if p.row.gather(h.extend(length), at, p.size, n); length > maxInline {
 			h.word(h.cut(len(h.text) - length))
 		}
 		for i := 0; i < n && len(p.rest) > 0; i++ {
@@ -149,6 +150,10 @@ func (h *hasher) pairs(p *Plan, at unsafe.Pointer) {
 	if h.length(pointee(at) == nil, count); count == 0 {
 		return
 	}
+	if len(p.key.rest)+len(p.elem.rest) == 0 && p.key.row.width > 0 && p.elem.row.width > 0 {
+		h.word(h.sumRows(p, at))
+		return
+	}
 	start, sum := len(h.text), uint64(0)
 	for c := p.iterate(at); c.key != nil; c.next() {
 		h.value(p.key, c.key)
@@ -156,4 +161,27 @@ func (h *hasher) pairs(p *Plan, at unsafe.Pointer) {
 		sum += h.cut(start)
 	}
 	h.word(sum)
+}
+
+// sumRows gives the same sum more quickly for pairs that are all row. It writes a batch before it
+// hashes any, since a processor stalls when it reads a word that it has just written in pieces.
+func (h *hasher) sumRows(p *Plan, at unsafe.Pointer) (sum uint64) {
+	const batch = 16
+	key, elem := &p.key.row, &p.elem.row
+	start, width := len(h.text), key.width+elem.width
+	rows := h.extend(batch * width)
+	for c := p.iterate(at); c.key != nil; {
+		end := 0
+		for ; end < len(rows) && c.key != nil; c.next() {
+			out := unsafe.Pointer(&rows[end])
+			key.put(out, c.key)
+			elem.put(unsafe.Add(out, key.width), c.elem)
+			end += width
+		}
+		for from := 0; from < end; from += width {
+			sum += xxhash.Sum64(rows[from : from+width])
+		}
+	}
+	h.text = h.text[:start]
+	return sum
 }

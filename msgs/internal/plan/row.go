@@ -176,3 +176,24 @@ func (r *row) gather(buffer []byte, first unsafe.Pointer, size uintptr, count in
 		}
 	}
 }
+
+// put is gather for a single value, whose row it writes at an address.
+func (r *row) put(out, at unsafe.Pointer) {
+	little, native := binary.LittleEndian, binary.NativeEndian
+	for _, m := range r.moves {
+		switch from, to := unsafe.Add(at, m.from), unsafe.Add(out, m.to); m.how {
+		case move1:
+			*(*byte)(to) = *(*byte)(from)
+		case move2:
+			little.PutUint16((*[2]byte)(to)[:], native.Uint16((*[2]byte)(from)[:]))
+		case move4:
+			little.PutUint32((*[4]byte)(to)[:], native.Uint32((*[4]byte)(from)[:]))
+		case move8:
+			little.PutUint64((*[8]byte)(to)[:], native.Uint64((*[8]byte)(from)[:]))
+		case widenInt:
+			little.PutUint64((*[8]byte)(to)[:], uint64(*(*int32)(from)))
+		default:
+			little.PutUint64((*[8]byte)(to)[:], uint64(*(*uint32)(from)))
+		}
+	}
+}
