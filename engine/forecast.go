@@ -13,7 +13,7 @@ func (s *State[S]) Predicted(m *Match) *S {
 	if s.game.rules() != m.game {
 		return nil
 	}
-	return m.forecast().States[s.index].(*S)
+	return m.forecast().Lend(s.index).(*S)
 }
 
 // Ghost returns a copy of the predicted state with one more action applied free of charge, to
@@ -27,7 +27,7 @@ func (s *State[S]) Ghost(m *Match, step Step) (*S, Result) {
 		return s.Predicted(m), resultOf(nil, refusal)
 	}
 	ghost, verdict := m.forecast().Ghost(at, step.call)
-	return ghost.States[s.index].(*S), resultOf(&verdict, verdict.Refusal)
+	return ghost.Lend(s.index).(*S), resultOf(&verdict, verdict.Refusal)
 }
 
 func (m *Match) query(step Step, terms rules.Terms) Result {

@@ -130,5 +130,5 @@ func (s *State[S]) Get(m *Match) *S {
 	if s.game.rules() != m.game {
 		return nil
 	}
-	return m.seen().machine.States[s.index].(*S)
+	return m.seen().machine.Lend(s.index).(*S)
 }

@@ -63,6 +63,7 @@ func (v *view) init(peer *core.Peer, redo func([]loss) *[]Undone) {
 // fetch takes more news only once the last is used up, so that the peer's limits
 // hold for a game that stops half way.
 func (v *view) fetch(peer *core.Peer) {
+	v.machine.Recall() // what the game was given was good until this poll
 	if len(v.news) > 0 || v.closed {
 		return
 	}

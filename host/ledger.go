@@ -63,6 +63,10 @@ func (l *Ledger) Snapshot() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.encode(sections)
+}
+
+func (l *Ledger) encode(sections [][]byte) ([]byte, error) {
 	image := Image{l.Mark, l.Epoch, l.Time, l.Roster, sections}
 	// An emptied list and one never filled encode differently, but mean the same.
 	if len(image.Roster.Bans) == 0 {
@@ -71,13 +75,24 @@ func (l *Ledger) Snapshot() ([]byte, error) {
 	return imageShape.Encode(&image)
 }
 
+// digester is a [Machine] that can stand for its sections by shorter ones, which are equal just when those are.
+type digester interface{ Digests() ([][]byte, error) }
+
 // Digest hashes the ledger. It is zero if the game's state cannot be encoded.
 func (l *Ledger) Digest() msgs.Hash {
-	snapshot, err := l.Snapshot()
+	summarise := l.Machine.Save
+	if machine, ok := l.Machine.(digester); ok {
+		summarise = machine.Digests
+	}
+	sections, err := summarise()
 	if err != nil {
 		return msgs.Hash{}
 	}
-	return msgs.HashOf(snapshot)
+	summary, err := l.encode(sections)
+	if err != nil {
+		return msgs.Hash{}
+	}
+	return msgs.HashOf(summary)
 }
 
 // ReadImage decodes and checks a snapshot.

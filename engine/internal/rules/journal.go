@@ -7,9 +7,10 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// A journal this long is restarted, at the cost of encoding the states. A match seldom gets so
-// far, since each check restarts it for nothing.
+// Restarting a journal costs a copy of each state that is used afterwards, and undoing costs
+// running all its writes again. These bounds keep both small.
 const (
+	maxJournalChecks = 4
 	maxJournalWrites = 16384
 	maxJournalBytes  = 8 << 20
 )
@@ -28,25 +29,34 @@ type write struct {
 }
 
 // journal is how a machine's states came to be: where they started, and every write since that
-// did not panic. It saves copying a state before each write in case that one does.
+// stands. It saves copying a state before each write in case that one must be taken back.
 type journal struct {
-	// sections are the states at the start. They are nil in a fork, which starts from its parent,
-	// and in a machine that has not been saved or loaded.
-	sections [][]byte
-	writes   []write
-	bytes    int // of the wishes in writes
+	// starts holds a copy of each state as it was before a rule was first handed it, and nil for one
+	// that none has been. A fork has none, since it starts from its parent.
+	starts []any
+	// broken says that a state could not be copied, so that nothing can be taken back.
+	broken bool
+	// repeating says that the writes are being run again, after which the journal restarts.
+	repeating bool
+
+	writes []write
+	bytes  int // of the wishes in writes
+	checks int
 
 	roster *host.Roster // the last that freeze returned
 }
 
-func (j *journal) restart(sections [][]byte) {
+func (j *journal) restart() {
+	clear(j.starts)
 	clear(j.writes)
-	j.sections, j.writes, j.bytes = sections, j.writes[:0], 0
+	*j = journal{starts: j.starts, writes: j.writes[:0], roster: j.roster}
 }
 
 func (j *journal) add(w write) { j.writes, j.bytes = append(j.writes, w), j.bytes+len(w.wish.Body) }
 
-func (j *journal) full() bool { return len(j.writes) >= maxJournalWrites || j.bytes >= maxJournalBytes }
+func (j *journal) full() bool {
+	return j.checks >= maxJournalChecks || len(j.writes) >= maxJournalWrites || j.bytes >= maxJournalBytes
+}
 
 // freeze returns a copy of a roster's members that never changes. Writes share it for as long as
 // rules could not tell the difference.

@@ -13,16 +13,20 @@ import (
 
 // Machine is one copy of a game's states. It is a [host.Machine].
 type Machine struct {
-	// States holds a pointer to each state, in the order of the game's definitions.
+	// States holds a pointer to each state, in the order of the game's definitions. The machine
+	// knows nothing of a write through one of these, so a game must be given it by Lend.
 	States []any
 
 	// OnPanic, if set, is told once of each panic during Apply, Admit or Approve. It is not told of
 	// those in previews, which may come every frame, and a fork does not inherit it.
 	OnPanic func(Panic)
 
-	game    *Game
-	journal journal
-	log     *panicLog
+	game      *Game
+	journal   journal
+	summaries []summary // by state
+	// executed counts the Execute rules that have been started on this machine.
+	executed int
+	log      *panicLog
 	// running is the rule that was called last, on this machine or a fork of it.
 	running *rule
 
@@ -34,10 +38,16 @@ type Machine struct {
 // NewMachine returns the game's states as a match starts with them.
 func NewMachine(game *Game, log *slog.Logger) *Machine {
 	m := &Machine{game: game, log: &panicLog{log: log}, running: &rule{}}
+	var states []any
 	for _, state := range game.States {
-		m.States = append(m.States, state.New())
+		states = append(states, state.New())
 	}
+	m.start(states)
 	return m
+}
+
+func (m *Machine) start(states []any) {
+	m.States, m.summaries, m.journal = states, make([]summary, len(states)), journal{starts: make([]any, len(states))}
 }
 
 // Book returns the pipeline's own state.
@@ -48,23 +58,12 @@ func (m *Machine) Book() *Book { return m.States[0].(*Book) }
 func (m *Machine) Fork() *Machine {
 	return &Machine{
 		States: slices.Clone(m.States), game: m.game, log: m.log, running: m.running,
-		parent: m, borrowed: slices.Repeat([]bool{true}, len(m.States)),
+		summaries: make([]summary, len(m.States)),
+		parent:    m, borrowed: slices.Repeat([]bool{true}, len(m.States)),
 	}
 }
 
 func (m *Machine) borrows(index int) bool { return m.parent != nil && m.borrowed[index] }
-
-// writable is called only under guard, which turns a state that cannot be copied into a refusal.
-func (m *Machine) writable(index int) any {
-	if m.borrows(index) {
-		own, err := m.game.States[index].Shape.Clone(m.States[index])
-		if err != nil {
-			panic(err)
-		}
-		m.States[index], m.borrowed[index] = own, false
-	}
-	return m.States[index]
-}
 
 // adopt takes over what a fork has changed. Pointers to this machine's own states stay good.
 func (m *Machine) adopt(fork *Machine) {
@@ -74,7 +73,7 @@ func (m *Machine) adopt(fork *Machine) {
 		case m.borrows(i):
 			m.States[i], m.borrowed[i] = state, false
 		default:
-			overwrite(m.States[i], state)
+			overwrite(m.writable(i), state)
 		}
 	}
 }
@@ -92,6 +91,10 @@ func (m *Machine) MomentAt(ledger *host.Ledger, clock time.Duration, member *hos
 // A hook or an action that panics changes nothing, and the others still apply.
 func (m *Machine) Apply(e *msgs.Entry, roster *host.Roster, changes *host.Changes) (any, *msgs.Refusal) {
 	at := Moment{Time: m.Book().Time(e.Time), Clock: e.Time, Seed: e.Hash, Host: e.Epoch.Host, Roster: m.journal.freeze(roster)}
+	if e.Check != nil {
+		m.journal.checks++
+		m.trimJournal()
+	}
 	for i := range m.game.States {
 		m.applyHooks(i, at, changes)
 	}
@@ -139,7 +142,7 @@ func (m *Machine) Admit(at Admission, wish msgs.Wish) *msgs.Refusal {
 		return refusal
 	}
 	m.enter(call.Action.Name, "Admit")
-	return m.read(m.OnPanic, func() error { return call.Action.Admit(m.States[call.Action.State], at, call.Params) })
+	return m.read(m.OnPanic, func() error { return call.Action.Admit(m.readable(call.Action.State), at, call.Params) })
 }
 
 // Approve gives the host's verdict on a newcomer, who is the moment's member.
@@ -149,7 +152,7 @@ func (m *Machine) Approve(at Moment) *msgs.Refusal {
 			continue
 		}
 		m.enter(state.Name, "Approve")
-		if refusal := m.read(m.OnPanic, func() error { return state.Approve(m.States[i], at) }); refusal != nil {
+		if refusal := m.read(m.OnPanic, func() error { return state.Approve(m.readable(i), at) }); refusal != nil {
 			return refusal
 		}
 	}
@@ -169,8 +172,8 @@ func (m *Machine) Decode(wish msgs.Wish) (Call, *msgs.Refusal) {
 	return Call{action, params}, nil
 }
 
-// deadline takes a panic for no deadline. Nothing is undone after one: the host asks at every
-// step, and could not afford to decode the states as often.
+// deadline takes a panic for no deadline. The hook alone is trusted to change nothing: it runs at
+// every entry, and on the host at every step, so no state that has one would ever be left alone.
 func (m *Machine) deadline(index int, report func(Panic)) (at time.Duration, set bool) {
 	if definition := &m.game.States[index]; definition.Deadline != nil {
 		m.enter(definition.Name, "Deadline")
@@ -187,36 +190,4 @@ func (m *Machine) Deadline() (earliest time.Duration, set bool) {
 		}
 	}
 	return earliest + m.Book().Lag, set && !m.Book().Paused
-}
-
-// Save encodes each state. The machine keeps the bytes, so the caller must not change them.
-func (m *Machine) Save() ([][]byte, error) {
-	sections := make([][]byte, len(m.States))
-	for i, state := range m.States {
-		var err error
-		if sections[i], err = m.game.States[i].Shape.Encode(state); err != nil {
-			return nil, err
-		}
-	}
-	if m.parent == nil {
-		m.journal.restart(slices.Clone(sections))
-	}
-	return sections, nil
-}
-
-// Load replaces every state, or none. The machine keeps the bytes, as after Save.
-func (m *Machine) Load(sections [][]byte) error {
-	if len(sections) != len(m.States) {
-		return fmt.Errorf("%d sections for a game with %d states", len(sections), len(m.States))
-	}
-	states := make([]any, len(sections))
-	for i, section := range sections {
-		var err error
-		if states[i], err = m.game.States[i].Shape.Decode(section); err != nil {
-			return err
-		}
-	}
-	m.States, m.parent, m.borrowed = states, nil, nil
-	m.journal.restart(slices.Clone(sections))
-	return nil
 }

@@ -36,6 +36,9 @@ type Terms struct {
 	// Veto is the host's logged refusal, if any. It counts after the gates, so that a player
 	// is told first what no move of its own could mend.
 	Veto *msgs.Refusal
+
+	// inPlace has nested steps run on the states themselves, since the caller can take them back.
+	inPlace bool
 }
 
 // Funds are where a game's money is.
@@ -43,12 +46,6 @@ type Funds interface {
 	Balance(player msgs.PlayerID) int64
 	Charge(player msgs.PlayerID, cost int64, category string)
 }
-
-// Nested actions come from the game's own rules, but their number may follow from a player's input.
-const (
-	MaxNesting = 8
-	MaxSteps   = 4096
-)
 
 // Query says what would become of a call, and changes nothing.
 func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
@@ -61,8 +58,8 @@ func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
 }
 
 // Perform is the one way by which an action changes a state. If it is refused, it changes nothing.
-// The verdict is nil for a wish that cannot be decoded. The machine keeps the arguments until
-// its next Save, so nothing that they point to may change.
+// The verdict is nil for a wish that cannot be decoded. The machine keeps the arguments in its
+// journal, so nothing that they point to may change.
 func (m *Machine) Perform(at Moment, wish msgs.Wish, veto *msgs.Refusal) (*Verdict, *msgs.Refusal) {
 	return m.write(write{at: at, wish: wish, veto: veto})
 }
@@ -70,7 +67,7 @@ func (m *Machine) Perform(at Moment, wish msgs.Wish, veto *msgs.Refusal) (*Verdi
 // Ghost returns a fork on which a call has been performed free of charge, unless it was refused.
 func (m *Machine) Ghost(at Moment, call Call) (*Machine, Verdict) {
 	ghost, verdict := m.Fork(), Verdict{Call: call}
-	verdict.Refusal = m.read(nil, func() error { return ghost.perform(at, &verdict, Terms{NoSpend: true}) })
+	verdict.Refusal = m.read(nil, func() error { return ghost.perform(at, &verdict, Terms{NoSpend: true, inPlace: true}) })
 	if verdict.Refusal != nil {
 		ghost = m.Fork()
 	}
@@ -84,7 +81,9 @@ func (m *Machine) perform(at Moment, verdict *Verdict, terms Terms) error {
 		return err
 	}
 	stage.execute(at, verdict.Call)
-	m.adopt(stage)
+	if stage != m {
+		m.adopt(stage)
+	}
 	if verdict.Cost != 0 && !terms.NoSpend {
 		m.writable(m.game.FundsState)
 		m.funds().Charge(at.Member.Contact.Player, verdict.Cost, verdict.Category)
@@ -94,7 +93,7 @@ func (m *Machine) perform(at Moment, verdict *Verdict, terms Terms) error {
 }
 
 // judge fills in the verdict's quote. It returns the machine on which the call is to be
-// executed: this one, or a fork on which its steps already have been.
+// executed, as its steps already have been: this one, or a fork.
 func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machine, err error) {
 	if refusal := m.gate(at, verdict.Action); refusal != nil {
 		return nil, refusal
@@ -103,20 +102,26 @@ func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machin
 		return nil, terms.Veto
 	}
 	quote, err := m.quote(at, verdict.Call)
-	if stage = m; err == nil && len(quote.Steps) > 0 {
-		rehearsal := rehearsal{Machine: m.Fork(), at: at, cost: quote.Cost}
-		err = rehearsal.run(quote.Steps, 1)
-		stage, quote.Cost = rehearsal.Machine, rehearsal.cost
-	}
 	if err != nil {
 		return nil, err
 	}
+	stage, purse := m, m.purse
+	if len(quote.Steps) > 0 {
+		if terms.inPlace {
+			purse = m.purseBefore(at)
+		} else {
+			stage = m.Fork()
+		}
+		if err := stage.rehearse(at, &quote); err != nil {
+			return nil, err
+		}
+	}
 	verdict.Quote = quote
-	switch funds := m.funds(); {
+	switch funds, player := purse(), at.Member.Contact.Player; {
 	case funds == nil:
 		verdict.Cost = 0
-	case quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(at.Member.Contact.Player):
-		return nil, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(at.Member.Contact.Player)))
+	case quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(player):
+		return nil, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(player)))
 	}
 	return stage, nil
 }
@@ -140,20 +145,41 @@ func (m *Machine) funds() Funds {
 		return nil
 	}
 	m.enter(m.game.States[m.game.FundsState].Name, "Funds")
-	return m.game.Funds(m.States[m.game.FundsState])
+	return m.game.Funds(m.readable(m.game.FundsState))
 }
+
+// purse is the side of the funds that changes nothing.
+type purse interface {
+	Balance(player msgs.PlayerID) int64
+}
+
+func (m *Machine) purse() purse { return m.funds() }
+
+// purseBefore reads the funds now, since an action must be affordable before its steps and not after.
+func (m *Machine) purseBefore(at Moment) func() purse {
+	var before purse
+	if funds := m.funds(); funds != nil {
+		before = balance(funds.Balance(at.Member.Contact.Player))
+	}
+	return func() purse { return before }
+}
+
+type balance int64
+
+func (b balance) Balance(msgs.PlayerID) int64 { return int64(b) }
 
 func (m *Machine) quote(at Moment, call Call) (Quote, error) {
 	if call.Action.Query == nil {
 		return Quote{}, nil
 	}
 	m.enter(call.Action.Name, "Query")
-	return call.Action.Query(m.States[call.Action.State], at, call.Params)
+	return call.Action.Query(m.readable(call.Action.State), at, call.Params)
 }
 
 func (m *Machine) execute(at Moment, call Call) {
 	if call.Action.Execute != nil {
 		m.enter(call.Action.Name, "Execute")
+		m.executed++
 		call.Action.Execute(m.writable(call.Action.State), at, call.Params)
 	}
 }
@@ -172,39 +198,4 @@ func (m *Machine) record(at Moment, verdict *Verdict) {
 	if action.Cooldown > 0 {
 		account.ReadyAt[action.Name] = at.Clock + action.Cooldown
 	}
-}
-
-// rehearsal runs nested actions on a fork, each against what those before it have done. So
-// their total is exact, and a refusal half way leaves nothing to undo.
-type rehearsal struct {
-	*Machine
-	at    Moment
-	cost  int64
-	steps int
-}
-
-func (r *rehearsal) run(steps []Call, depth int) error {
-	for _, step := range steps {
-		if r.steps++; depth > MaxNesting || r.steps > MaxSteps {
-			return msgs.ErrTooLarge.Because(fmt.Sprintf("an action has at most %d steps, nested %d deep", MaxSteps, MaxNesting))
-		}
-		if !r.game.Defines(step.Action) {
-			return msgs.ErrInvalid.Because("a step is not one of this game's actions")
-		}
-		at := r.at
-		at.Step = r.steps
-		quote, err := r.quote(at, step)
-		if err != nil {
-			return err
-		}
-		before := r.cost
-		if r.cost += quote.Cost; r.cost < before != (quote.Cost < 0) {
-			return msgs.ErrTooLarge.Because("the cost overflows")
-		}
-		if err := r.run(quote.Steps, depth+1); err != nil {
-			return err
-		}
-		r.execute(at, step)
-	}
-	return nil
 }

@@ -8,16 +8,25 @@ func (m *Machine) write(w write) (*Verdict, *msgs.Refusal) {
 		verdict, refusal, _ := m.run(w, m.OnPanic)
 		return verdict, refusal
 	}
-	if m.journal.sections == nil || m.journal.full() {
-		m.checkpoint()
-	}
+	m.trimJournal()
+	executed := m.executed
 	verdict, refusal, panicked := m.run(w, m.OnPanic)
-	if panicked {
+	switch {
+	case panicked:
 		m.undo()
-	} else {
+	case refusal != nil && m.executed != executed: // after some of its steps
+		m.rollBack()
+	default:
 		m.journal.add(w)
 	}
 	return verdict, refusal
+}
+
+// trimJournal leaves a fork's to grow, since the fork lasts only until its parent changes.
+func (m *Machine) trimJournal() {
+	if m.parent == nil && m.journal.full() {
+		m.journal.restart()
+	}
 }
 
 // read runs rules that must change nothing. One that panics is not trusted to have kept to that.
@@ -40,60 +49,96 @@ func (m *Machine) run(w write, report func(Panic)) (verdict *Verdict, refusal *m
 		return nil, refusal, false
 	}
 	verdict = &Verdict{Call: call}
-	verdict.Refusal, panicked = m.guard(report, func() error { return m.perform(w.at, verdict, Terms{Veto: w.veto}) })
+	terms := Terms{Veto: w.veto, inPlace: !m.game.KeepTornWrites}
+	verdict.Refusal, panicked = m.guard(report, func() error { return m.perform(w.at, verdict, terms) })
 	return verdict, verdict.Refusal, panicked
 }
 
-// undo takes back whatever was written that is not in the journal. Pointers to the states stay
-// good. It needs states that decode as they were encoded, as a join does.
+// readable returns a state for a rule that should only read it. In case the rule does more, the
+// state's start is kept, and it is hashed again.
+func (m *Machine) readable(index int) any {
+	if m.borrows(index) {
+		return m.parent.readable(index)
+	}
+	m.summaries[index].forget()
+	if j := &m.journal; m.parent == nil && j.starts[index] == nil && !j.broken && !j.repeating && !m.game.KeepTornWrites {
+		var err error
+		j.starts[index], err = m.clone(index)
+		j.broken = err != nil
+	}
+	return m.States[index]
+}
+
+// writable is called only under guard, which turns a state that cannot be copied into a refusal.
+func (m *Machine) writable(index int) any {
+	if m.borrows(index) {
+		own, err := m.clone(index)
+		if err != nil {
+			panic(err)
+		}
+		m.States[index], m.borrowed[index] = own, false
+	}
+	return m.readable(index)
+}
+
+// clone copies a state. Format 1 did that through the codec, which makes nil of a pointer to nil.
+func (m *Machine) clone(index int) (any, error) {
+	shape := m.game.States[index].Shape
+	if !m.game.KeepTornWrites {
+		return shape.Clone(m.States[index])
+	}
+	data, err := shape.Encode(m.States[index])
+	if err != nil {
+		return nil, err
+	}
+	return shape.Decode(data)
+}
+
+// undo is rollBack for after a panic, when a rule may have written to a state that it was only shown.
 func (m *Machine) undo() {
 	if m.parent != nil {
-		m.parent.undo() // Query is handed borrowed states
+		m.parent.undo()
 	}
+	m.rollBack()
+}
+
+// rollBack takes back whatever was written that is not in the journal. Pointers to the states stay good.
+func (m *Machine) rollBack() {
 	if !m.rewind() {
 		return
 	}
+	m.journal.repeating = true
 	for _, w := range m.journal.writes {
 		_, _, _ = m.run(w, nil) // each was reported the first time
 	}
-	if len(m.journal.writes) > 0 {
-		m.checkpoint() // so that the next panic does not repeat them
+	if m.journal.repeating = false; m.parent == nil {
+		m.journal.restart() // its starts are used up
 	}
 }
 
 // rewind puts the states back to the journal's start, or reports that it cannot.
 func (m *Machine) rewind() bool {
-	if m.parent == nil && m.journal.sections == nil {
-		return false
+	starts := m.journal.starts
+	if m.parent != nil {
+		starts = make([]any, len(m.States))
+		for i := range starts {
+			if m.borrowed[i] {
+				continue
+			}
+			var err error
+			if starts[i], err = m.parent.clone(i); err != nil {
+				return false
+			}
+		}
 	}
-	starts := make([]any, len(m.States))
-	for i, definition := range m.game.States {
-		var err error
-		switch {
-		case m.parent == nil:
-			starts[i], err = definition.Shape.Decode(m.journal.sections[i])
-		case !m.borrowed[i]:
-			starts[i], err = definition.Shape.Clone(m.parent.States[i])
-		}
-		if err != nil {
-			return false
-		}
+	if m.journal.broken {
+		return false
 	}
 	for i, start := range starts {
 		if start != nil {
 			overwrite(m.States[i], start)
+			m.summaries[i].forget()
 		}
 	}
 	return true
-}
-
-// checkpoint restarts the journal from the states as they are. A fork's is left to grow, since
-// the fork lasts only until its parent changes.
-func (m *Machine) checkpoint() {
-	if m.parent != nil {
-		return
-	}
-	if _, err := m.Save(); err != nil {
-		m.journal.restart(nil)
-	}
 }

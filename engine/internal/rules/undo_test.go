@@ -89,7 +89,7 @@ func TestTornWritesAreKeptOnRequest(t *testing.T) {
 	r.must(r.diary(first).Cash == 99 && r.Book().Accounts[player] == nil && len(r.panics) == 3, "got %+v", r.diary(first))
 }
 
-func TestTheJournalIsBoundedWithoutASave(t *testing.T) {
+func TestTheJournalIsBoundedWithoutACheck(t *testing.T) {
 	for _, size := range []int{0, 8000} {
 		r := newRig(t, blobs(0))
 		request := &msgs.Request{Player: player, Wish: r.wish(doFirst, new(make([]byte, size)))}
@@ -208,9 +208,15 @@ func TestStatesEqualThoseOfAModelThatCopies(outer *testing.T) {
 				some := func() []host.Member { return r.roster.Members[:rapid.IntRange(0, 2).Draw(t, "members")] }
 				apply(t, nil, host.Changes{Left: some(), Released: some(), Joined: some()})
 			},
+			"check": func(*rapid.T) {
+				r.now++
+				e := &msgs.Entry{Time: r.now, Hash: msgs.Hash{byte(r.now)}, Check: &msgs.Check{}}
+				_, _ = r.Apply(e, &r.roster, &host.Changes{})
+				_ = applyCopying(model, e, &r.roster, &host.Changes{})
+			},
 			"save": func(*rapid.T) { _, _ = r.Save() },
 			"load": func(t *rapid.T) {
-				model.States[first].(*diary).Cash += 50
+				model.Lend(first).(*diary).Cash += 50
 				if sections, err := model.Save(); err != nil || r.Load(sections) != nil {
 					t.Fatal("cannot load", err)
 				}
@@ -225,6 +231,9 @@ func TestStatesEqualThoseOfAModelThatCopies(outer *testing.T) {
 			"": func(t *rapid.T) {
 				if got, want := peek(r.Machine), peek(model); got != want {
 					t.Fatalf("the states are\n%sand should be\n%s", got, want)
+				}
+				if !r.summarisesAfresh() {
+					t.Fatal("a section or a digest is out of date")
 				}
 			},
 		})
@@ -254,8 +263,8 @@ func blobs(cells int) *Game {
 	return g
 }
 
-// BenchmarkApply leaves out the time of the Save that each check makes anyway. A panic comes after
-// 100 actions, which it has to repeat.
+// BenchmarkApply includes the copy that each restart of the journal costs. A panic is timed with
+// the 100 actions before it, which it has to repeat.
 func BenchmarkApply(b *testing.B) {
 	for _, cells := range []int{100, 10_000, 1_000_000} {
 		r := newRig(b, blobs(cells))
@@ -264,23 +273,15 @@ func BenchmarkApply(b *testing.B) {
 		r.OnPanic = nil
 		b.Run(fmt.Sprintf("sound/cells=%d", cells), func(b *testing.B) {
 			b.ReportAllocs()
-			for i := 0; b.Loop(); i++ {
-				if i%maxJournalWrites == 0 {
-					b.StopTimer()
-					_, _ = r.Save()
-					b.StartTimer()
-				}
+			for b.Loop() {
 				r.apply(sound, host.Changes{})
 			}
 		})
 		b.Run(fmt.Sprintf("panic/cells=%d", cells), func(b *testing.B) {
-			_, _ = r.Save()
 			for b.Loop() {
-				b.StopTimer()
 				for range 100 {
 					r.apply(sound, host.Changes{})
 				}
-				b.StartTimer()
 				r.apply(faulty, host.Changes{})
 			}
 		})

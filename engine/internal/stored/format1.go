@@ -11,7 +11,7 @@ import (
 
 var format1 = &Format{
 	Version: 1, entry: layoutOf[entry1](), image: layoutOf[image1](), book: layoutOf[book1](),
-	tornWrites: true,
+	tornWrites: true, hashesSnapshot: true,
 	upgrade: func(r *host.Roster) {
 		r.Settings.FillSeats, r.Settings.SeatHold = true, 2*time.Minute
 		for m := range r.Present {

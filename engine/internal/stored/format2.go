@@ -1,7 +1,8 @@
 package stored
 
-// Format 2 keeps votes apart from presence, and holds what a heal is decided by. It shares with
-// format 1 each type that did not change.
+// Format 2 keeps votes apart from presence, and holds what a heal is decided by. Its state hashes
+// are over [msgs.Shape.Digest] of each of a game's states. It shares with format 1 each type that
+// did not change.
 
 var format2 = &Format{Version: 2, entry: layoutOf[entry2](), image: layoutOf[image2](), book: layoutOf[book1]()}
 

@@ -31,6 +31,9 @@ type Format struct {
 	upgrade func(*host.Roster)
 	// tornWrites says that what a rule wrote before it panicked stayed, and is in the state hashes.
 	tornWrites bool
+	// hashesSnapshot says that a state hash is that of the whole snapshot. Otherwise each of the
+	// game's states is first replaced by its digest.
+	hashesSnapshot bool
 }
 
 // formats holds every format that was ever written, oldest first.
@@ -53,7 +56,7 @@ var (
 	liveBook  = msgs.MustShape[rules.Book]()
 )
 
-// Hash returns the hash of stored bytes. That of a snapshot is its state hash.
+// Hash returns the hash of stored bytes.
 func Hash(data []byte) msgs.Hash {
 	sum := sha256.Sum256(data)
 	return hash(sum[:len(hash{})])
@@ -109,6 +112,10 @@ func (f *Format) Snapshot(l *host.Ledger) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.encode(l, sections)
+}
+
+func (f *Format) encode(l *host.Ledger, sections [][]byte) ([]byte, error) {
 	book, err := liveBook.Decode(sections[0])
 	if err != nil {
 		return nil, err
@@ -126,11 +133,35 @@ func (f *Format) Snapshot(l *host.Ledger) ([]byte, error) {
 
 // Digest returns a ledger's state hash. It is zero if the game's state cannot be encoded.
 func (f *Format) Digest(l *host.Ledger) msgs.Hash {
-	snapshot, err := f.Snapshot(l)
+	machine, ok := l.Machine.(*rules.Machine)
+	if !ok {
+		return msgs.Hash{}
+	}
+	summarise := machine.Digests
+	if f.hashesSnapshot {
+		summarise = machine.Save
+	}
+	sections, err := summarise()
 	if err != nil {
 		return msgs.Hash{}
 	}
-	return Hash(snapshot)
+	summary, err := f.encode(l, sections)
+	if err != nil {
+		return msgs.Hash{}
+	}
+	return Hash(summary)
+}
+
+// DigestOf returns the state hash of a game's stored snapshot. It is zero if that cannot be read.
+func (f *Format) DigestOf(g *rules.Game, snapshot []byte) msgs.Hash {
+	if f.hashesSnapshot {
+		return Hash(snapshot)
+	}
+	ledger := host.Ledger{Machine: rules.NewMachine(g, nil)}
+	if image, err := f.ReadImage(g, snapshot); err != nil || ledger.Restore(image) != nil {
+		return msgs.Hash{}
+	}
+	return f.Digest(&ledger)
 }
 
 // ReadImage returns the live form of a game's stored snapshot, checked as one from a peer is.
