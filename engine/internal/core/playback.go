@@ -79,7 +79,7 @@ func (p *Playback) playSnapshot(r *Record) error {
 	case err != nil:
 		return err
 	case r.Cause == host.CaughtUp && image.Mark == p.ledger.Mark:
-		return p.checkDigest(stored.Hash(r.Snapshot))
+		return p.checkDigest(p.format.DigestOf(p.game, r.Snapshot))
 	}
 	if err := p.ledger.Restore(image); err != nil || p.quiet {
 		return err
