@@ -194,7 +194,7 @@ func TestAdminCanKickTheHost(t *testing.T) {
 }
 
 func TestAlteredStateIsReportedAndRepaired(t *testing.T) {
-	protocolTable := func(p *Peer) *table { return p.replica().Ledger().Machine.(*rules.Machine).States[1].(*table) }
+	protocolTable := func(p *Peer) *table { return p.replica().Ledger().Machine.(*rules.Machine).Lend(1).(*table) }
 	alterations := map[string]func(*scene, *Peer){
 		"a score":         func(_ *scene, p *Peer) { protocolTable(p).Scores[p.ID()] = 99 },
 		"a pickup":        func(_ *scene, p *Peer) { protocolTable(p).Loose[0] = 77 },
