@@ -21,7 +21,8 @@ type Quote struct {
 	// Steps are nested actions, on any of the game's states, which run in order before this
 	// one's Execute. Each is queried against what the earlier ones did, and adds its cost to
 	// this one's. If any is refused, none has an effect. This action's gates stand for theirs,
-	// and their Admit rules do not run. Each state that they touch is copied once.
+	// and their Admit rules do not run. They cost what their rules do, unless one is refused after
+	// another has run: taking that back costs a copy of the states in use.
 	Steps []Step
 }
 
