@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux || darwin
 
 package engine_test
 
@@ -8,9 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/internal/rules"
@@ -151,15 +152,18 @@ func (g *expanseGame) habits() []habit {
 	}
 }
 
-// frames is the time of each of one peer's calls.
-type frames struct{ polls, draws []time.Duration }
+// frames is the time of each of one peer's calls. Work is a poll's time on a processor, which
+// leaves out its waits for one, and for the peer's lock.
+type frames struct{ polls, work, draws []time.Duration }
 
 func (h habit) play(b *testing.B, m *engine.Match, count int) (f frames) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	tick := time.NewTicker(time.Second / 60)
 	defer tick.Stop()
 	for frame := range count {
 		<-tick.C
-		began := time.Now()
+		began, worked := time.Now(), processorTime(b, unix.CLOCK_THREAD_CPUTIME_ID)
 		for event := range m.Poll() {
 			switch event.(type) {
 			case engine.Reset, engine.CaughtUp, engine.Left, engine.Closed:
@@ -167,6 +171,7 @@ func (h habit) play(b *testing.B, m *engine.Match, count int) (f frames) {
 			}
 		}
 		f.polls = append(f.polls, time.Since(began))
+		f.work = append(f.work, processorTime(b, unix.CLOCK_THREAD_CPUTIME_ID)-worked)
 		if h.act != nil && frame%6 == 0 {
 			if _, err := m.Submit(h.act()); err != nil {
 				b.Error(err)
@@ -180,12 +185,12 @@ func (h habit) play(b *testing.B, m *engine.Match, count int) (f frames) {
 	return f
 }
 
-func processorTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
+func processorTime(b *testing.B, clock int32) time.Duration {
+	var used unix.Timespec
+	if err := unix.ClockGettime(clock, &used); err != nil {
+		b.Error(err)
 	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return time.Duration(used.Nano())
 }
 
 func percentile(times []time.Duration, percent int) (milliseconds float64) {
@@ -210,23 +215,24 @@ func BenchmarkLargeState(b *testing.B) {
 					}
 					playing.Wait()
 					for _, f := range played {
-						all.polls, all.draws = append(all.polls, f.polls...), append(all.draws, f.draws...)
+						all = frames{append(all.polls, f.polls...), append(all.work, f.work...), append(all.draws, f.draws...)}
 					}
 				}
 				second() // the first check after growing
 				all = frames{}
-				used := processorTime(b)
+				used := processorTime(b, unix.CLOCK_PROCESS_CPUTIME_ID)
 				for b.Loop() {
 					second()
 				}
 				peers := float64(len(matches))
-				b.ReportMetric((processorTime(b)-used).Seconds()/b.Elapsed().Seconds()/peers, "cores")
+				b.ReportMetric((processorTime(b, unix.CLOCK_PROCESS_CPUTIME_ID)-used).Seconds()/b.Elapsed().Seconds()/peers, "cores")
 				var memory runtime.MemStats
 				runtime.GC()
 				runtime.ReadMemStats(&memory)
 				b.ReportMetric(float64(memory.HeapAlloc)/1e6/peers, "live-MB")
 				b.ReportMetric(percentile(all.polls, 99), "poll-p99-ms")
 				b.ReportMetric(percentile(all.polls, 100), "poll-worst-ms")
+				b.ReportMetric(percentile(all.work, 99), "work-p99-ms")
 				b.ReportMetric(percentile(all.draws, 99), "draw-p99-ms")
 				b.ReportMetric(0, "ns/op")
 			})
