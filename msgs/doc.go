@@ -3,7 +3,7 @@
 //
 // A packet is one [Kind] byte and a body. A [Frame] is bit-packed. Every other
 // body is msgpack with structs as arrays, and is checked against the [Shape] of
-// its type before msgpack sees it. Decoding returns an error for any bad input,
+// its type as it is decoded. Decoding returns an error for any bad input,
 // and allocates in proportion to the bytes that really arrived.
 //
 // The package says what is well formed. Whether a message makes sense now is

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vmihailenco/msgpack/v5"
-
 	"github.com/peerfray/peerfray/msgs/bits"
 	"github.com/peerfray/peerfray/msgs/internal/plan"
 )
@@ -94,7 +92,7 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil, errors.New("peers disagree about time.Time; use match time, a time.Duration")
-	case implements[msgpack.CustomEncoder](t), implements[msgpack.Marshaler](t):
+	case plan.EncodesMsgpack(t):
 		return nil, errors.New("a custom msgpack encoding cannot be checked; implement encoding.BinaryMarshaler")
 	case implements[encoding.BinaryMarshaler](t) && implements[encoding.BinaryUnmarshaler](t),
 		implements[encoding.TextMarshaler](t) && implements[encoding.TextUnmarshaler](t):

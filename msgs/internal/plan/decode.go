@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
 	"unsafe"
 
-	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
@@ -126,6 +124,9 @@ func (d *decoder) bytes(p *Plan) []byte {
 	return nil
 }
 
+// ownBytes is never nil.
+func (d *decoder) ownBytes(p *Plan) []byte { return append([]byte{}, d.bytes(p)...) }
+
 // count takes the head of a list or a map.
 func (d *decoder) count(p *Plan, fixed, code16 byte) int {
 	switch code := d.code(); {
@@ -151,30 +152,29 @@ func (d *decoder) listOf(p *Plan, length int) bool {
 }
 
 func (d *decoder) value(p *Plan, at unsafe.Pointer) {
-	if p.unmarshals {
+	if p.unmarshal != nil {
 		d.unmarshal(p, at)
 	} else {
 		d.parts(p, at)
 	}
 }
 
-// unmarshal leaves it to the msgpack library to call a type's own method. The library believes
-// any length, so it is given only bytes that have been checked.
+// unmarshal calls a type's own method, which may believe any length, once its bytes have been checked.
 func (d *decoder) unmarshal(p *Plan, at unsafe.Pointer) {
 	from := d.at
-	if p.kind != kindMarshalled {
+	switch {
+	case nilable(p.typ) && d.skipNil():
+		return
+	case p.kind == kindMarshalled:
+		d.bytes(p)
+	default:
 		d.parts(p, at)
 		p.valueAt(at).SetZero()
-	} else if !nilable(p.typ) || !d.skipNil() {
-		d.bytes(p)
 	}
 	if d.err != nil {
 		return
 	}
-	library := msgpack.GetDecoder()
-	defer msgpack.PutDecoder(library)
-	library.Reset(bytes.NewReader(d.data[from:d.at]))
-	if err := library.DecodeValue(p.valueAt(at)); err != nil {
+	if err := p.unmarshal(&decoder{data: d.data[from:d.at]}, at); err != nil {
 		d.fail(err)
 	}
 }
@@ -218,7 +218,7 @@ func (d *decoder) fields(p *Plan, at unsafe.Pointer) {
 	}
 	for _, f := range p.fields {
 		part := unsafe.Add(at, f.offset)
-		if f.unmarshals || f.kind != kindInt && f.kind != kindUint {
+		if f.unmarshal != nil || f.kind != kindInt && f.kind != kindUint {
 			d.value(f.Plan, part)
 		} else if code := d.code(); code <= msgpcode.PosFixedNumHigh {
 			store(part, f.size, uint64(code))
@@ -249,7 +249,7 @@ func (d *decoder) float(p *Plan, at unsafe.Pointer) {
 func (d *decoder) reference(p *Plan, at unsafe.Pointer) {
 	switch p.kind {
 	case kindByteSlice:
-		*(*[]byte)(at) = append([]byte{}, d.bytes(p)...)
+		*(*[]byte)(at) = d.ownBytes(p)
 	case kindSlice:
 		if count := d.count(p, msgpcode.FixedArrayLow, msgpcode.Array16); d.claim(count, p.elem.least) {
 			first := reflect.MakeSlice(p.typ, count, count).UnsafePointer()

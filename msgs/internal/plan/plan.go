@@ -6,13 +6,10 @@
 package plan
 
 import (
-	"encoding"
 	"fmt"
 	"reflect"
 	"sync"
 	"unsafe"
-
-	"github.com/vmihailenco/msgpack/v5"
 )
 
 // Plan is where the parts of one type lie in memory. It never changes once it is made.
@@ -29,8 +26,8 @@ type Plan struct {
 	least int
 	// marshal is set for a type that marshals itself. It returns nil for what is encoded as nil.
 	marshal func(at unsafe.Pointer) ([]byte, error)
-	// unmarshals says that the type has a method by which it is decoded.
-	unmarshals bool
+	// unmarshal is set for a type that has a method by which it is decoded.
+	unmarshal func(d *decoder, at unsafe.Pointer) error
 
 	// pointerFree says that a value is all in its own bytes, and assignable that a copy of those
 	// bytes shares nothing that can be changed.
@@ -73,8 +70,7 @@ func Of(t reflect.Type) *Plan {
 	}
 	p := &Plan{typ: t, pointerType: reflect.PointerTo(t), size: t.Size(), least: 1, pointerFree: pointerFree(t)}
 	p.assignable = p.pointerFree
-	p.unmarshals = implements[encoding.BinaryUnmarshaler](p.pointerType) || implements[encoding.TextUnmarshaler](p.pointerType) ||
-		implements[msgpack.CustomDecoder](p.pointerType) || implements[msgpack.Unmarshaler](p.pointerType)
+	p.unmarshal = p.unmarshaller()
 	if p.marshal = marshaller(t); p.marshal != nil {
 		p.kind = kindMarshalled
 	} else {
@@ -127,8 +123,6 @@ func (p *Plan) describe() {
 // bytePlan stands for any element of one byte in a list: msgpack ignores such a type's methods.
 func bytePlan() *Plan { return Of(reflect.TypeFor[byte]()) }
 
-func implements[I any](t reflect.Type) bool { return t.Implements(reflect.TypeFor[I]()) }
-
 func pointerFree(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Array:
@@ -143,33 +137,6 @@ func pointerFree(t reflect.Type) bool {
 	default:
 		return t.Kind() <= reflect.Complex128
 	}
-}
-
-func nilable(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kind() == reflect.Map }
-
-// marshaller chooses among a type's methods as the msgpack library does, which wrote the stored
-// formats: a value's before a pointer's, and then binary before text.
-func marshaller(t reflect.Type) func(unsafe.Pointer) ([]byte, error) {
-	if t.Kind() == reflect.Pointer {
-		return nil
-	}
-	for _, receiver := range []reflect.Type{t, reflect.PointerTo(t)} {
-		binary, skipNil := implements[encoding.BinaryMarshaler](receiver), receiver == t && nilable(t)
-		if !binary && !implements[encoding.TextMarshaler](receiver) {
-			continue
-		}
-		return func(at unsafe.Pointer) ([]byte, error) {
-			switch pointer := reflect.NewAt(t, at); {
-			case skipNil && pointer.Elem().IsNil():
-				return nil, nil
-			case binary:
-				return pointer.Interface().(encoding.BinaryMarshaler).MarshalBinary()
-			default:
-				return pointer.Interface().(encoding.TextMarshaler).MarshalText()
-			}
-		}
-	}
-	return nil
 }
 
 // address checks a caller's pointer, since nothing after this checks a type.

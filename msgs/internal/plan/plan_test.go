@@ -234,6 +234,37 @@ func TestACloneHasItsOwnSpareCapacityAndKeys(t *testing.T) {
 	}
 }
 
+// Each of these has one of the library's own methods, and no other.
+type (
+	doubled int
+	counted []int
+	encoded int
+	packed  int
+)
+
+func (n *doubled) DecodeMsgpack(d *msgpack.Decoder) error {
+	half, err := d.DecodeInt()
+	*n = doubled(2 * half)
+	return err
+}
+
+func (c *counted) UnmarshalMsgpack(data []byte) error { *c = counted{len(data)}; return nil }
+func (encoded) EncodeMsgpack(*msgpack.Encoder) error  { return nil }
+func (*packed) MarshalMsgpack() ([]byte, error)       { return nil, nil }
+
+func TestTheLibrarysOwnMethodsAreRecognised(t *testing.T) {
+	type both struct {
+		A    doubled
+		B, C counted
+	}
+	(&specimen{Plan: Of(reflect.TypeFor[both]()), t: t, pointer: &both{A: 21, B: counted{7, 7, 7}}}).checkCodec()
+	for i, typ := range typesOf(encoded(0), packed(0), doubled(0), new(packed), 0) {
+		if EncodesMsgpack(typ) != (i < 2) {
+			t.Errorf("%v is taken for what it is not", typ)
+		}
+	}
+}
+
 var errBroken = errors.New("broken")
 
 type broken struct{ _ *int }
