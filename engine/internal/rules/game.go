@@ -33,7 +33,7 @@ type Game struct {
 	Origin  *Game
 
 	// KeepTornWrites leaves in place what a rule wrote before it panicked, as the hashes in a
-	// replay of format 1 expect.
+	// replay of format 1 expect. Nested steps and copies then work as they did in that format too.
 	KeepTornWrites bool
 
 	// Mistakes collects bad definitions, to be reported when a match starts.

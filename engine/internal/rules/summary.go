@@ -91,7 +91,7 @@ func (m *Machine) Digests() (sections [][]byte, err error) {
 	return sections, nil
 }
 
-// Load replaces every state, or none.
+// Load replaces every state, or none. The machine keeps the bytes, as after Save.
 func (m *Machine) Load(sections [][]byte) error {
 	if len(sections) != len(m.States) {
 		return fmt.Errorf("%d sections for a game with %d states", len(sections), len(m.States))
@@ -105,5 +105,10 @@ func (m *Machine) Load(sections [][]byte) error {
 	}
 	m.parent, m.borrowed = nil, nil
 	m.start(states)
+	// A joiner saves at once, for the game's copy. Sections that are hashed are encoded afresh,
+	// since there is more than one way to write a value.
+	for i := 1; i < len(sections) && !m.game.KeepTornWrites; i++ {
+		m.summaries[i].section = sections[i]
+	}
 	return nil
 }

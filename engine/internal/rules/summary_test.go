@@ -123,6 +123,15 @@ func TestAWriteThatNoRuleShouldMakeChangesTheDigest(t *testing.T) {
 	}
 }
 
+func TestAStateThatWasJustLoadedIsNotEncodedAgain(t *testing.T) {
+	r := newRig(t, withWatched())
+	r.expect("ok", player, doThird, &[]string{"a"})
+	sections, err := r.Save()
+	r.must(err == nil && r.Load(sections) == nil, "%v", err)
+	n := r.looksIn(func() { _, _ = r.Save() })
+	r.must(n == 0 && r.summarisesAfresh(), "the state was looked at %d times, or saved wrongly", n)
+}
+
 func TestALoanEnds(t *testing.T) {
 	r := newRig(t, withWatched())
 	r.Lend(third)
