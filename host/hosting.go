@@ -23,11 +23,11 @@ type hosting struct {
 	tickedAt  time.Duration
 }
 
-func newHosting(n *node, view *msgs.View, approve approval) *hosting {
+func newHosting(n *node, view *msgs.View, approver approver) *hosting {
 	last := n.history.log.Last()
 	n.clock.TakeOver(last.Time, n.now.Real)
 	h := &hosting{node: n, viewIndex: last.Index + 1, nextCheck: nextCheckAfter(n.matchTime())}
-	h.membership = membership{hosting: h, approve: approve, since: n.now.Awake}
+	h.membership = membership{hosting: h, approver: approver, since: n.now.Awake}
 	h.handover = handover{hosting: h}
 	h.order(msgs.Entry{View: view})
 	return h

@@ -8,15 +8,17 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// approval is the game's verdict on a newcomer. It may be nil.
-type approval func(msgs.Applicant) *msgs.Refusal
+// approver is a [Listener] that has a say on newcomers.
+type approver interface {
+	Approve(msgs.Applicant) *msgs.Refusal
+}
 
 // membership is the host's say in who is present and who votes. A vote follows the network: it
 // goes within a second of a silence, and comes back at once. Presence follows the player.
 type membership struct {
 	*hosting
-	approve approval
-	since   time.Duration // when this host took office
+	approver approver      // may be nil
+	since    time.Duration // when this host took office
 }
 
 // next returns the change to log now, if any. It waits until the last change of voters and this
@@ -126,8 +128,8 @@ func (ms *membership) admission() (msgs.Entry, bool) {
 func (ms *membership) turnsAway(p *peer, name string) bool {
 	roster := &ms.history.latest
 	refusal := roster.Refuses(p.id())
-	if refusal == nil && ms.approve != nil && roster.Find(p.id()) == nil {
-		refusal = ms.approve(p.applicant(&msgs.Enrol{Name: name}))
+	if refusal == nil && ms.approver != nil && roster.Find(p.id()) == nil {
+		refusal = ms.approver.Approve(p.applicant(&msgs.Enrol{Name: name}))
 	}
 	if refusal != nil {
 		p.link.Dismiss(refusal)

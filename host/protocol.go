@@ -23,7 +23,6 @@ type role interface {
 type protocol struct {
 	*node
 	listener Listener
-	approve  approval
 
 	role       role
 	election   election
@@ -40,7 +39,7 @@ type protocol struct {
 
 func newProtocol(n *node, config Config) *protocol {
 	return &protocol{
-		node: n, listener: config.Listener, approve: config.Approve,
+		node: n, listener: config.Listener,
 		role:       &following{node: n},
 		election:   election{node: n, random: config.Random},
 		healing:    healing{node: n, sides: map[*peer]*msgs.Side{}},
@@ -195,7 +194,8 @@ func (r *protocol) takeOverAlone() {
 }
 
 func (r *protocol) takeOffice(view *msgs.View) *hosting {
-	h := newHosting(r.node, view, r.approve)
+	approver, _ := r.listener.(approver)
+	h := newHosting(r.node, view, approver)
 	r.role = h
 	r.requests.resend()
 	r.peers.announce()

@@ -19,6 +19,10 @@ type Now struct {
 }
 
 // Listener is told what a replica decides, as it happens.
+//
+// It may also have the method Approve(msgs.Applicant) *msgs.Refusal, which gives the host's verdict
+// on a newcomer that has no seat, from its contact and its name. That may be called more than once
+// for one join.
 type Listener interface {
 	// Admit gives the host's own verdict on an action, before it is ordered.
 	Admit(sender *Member, wish msgs.Wish) *msgs.Refusal
@@ -46,9 +50,6 @@ type Config struct {
 	Machine  Machine
 	Listener Listener
 	Random   *rand.Rand
-	// Approve, if set, gives the host's verdict on a newcomer that has no seat, from its contact
-	// and its name. It may be called more than once for one join.
-	Approve func(msgs.Applicant) *msgs.Refusal
 	// Retain lowers the number of confirmed entries kept for followers that fall behind.
 	Retain int
 }

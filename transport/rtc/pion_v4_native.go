@@ -46,6 +46,7 @@ func tune(settings *settingEngine) {
 	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256)
 }
 
-// makeUnreliable allows one retransmission. With none, pion abandons each packet as it
-// sends it, and the FORWARD-TSN exchange that follows more than doubles the traffic.
-func makeUnreliable(options *channelInit) { options.MaxRetransmits = new(uint16(1)) }
+// makeUnreliable allows more retransmissions than a packet usually needs. pion abandons a packet
+// as it sends it for the last time, and then answers every acknowledgement with a FORWARD-TSN for
+// a round trip. If that happens at each loss, it more than doubles the traffic.
+func makeUnreliable(options *channelInit) { options.MaxRetransmits = new(uint16(3)) }

@@ -151,7 +151,6 @@ func New(config Config, now time.Duration) (*Peer, error) {
 		Machine:  p.machine,
 		Listener: (*replicaListener)(p),
 		Random:   rand.New(random),
-		Approve:  p.approve,
 		Retain:   config.Retain,
 	})
 	p.advance(now)

@@ -115,7 +115,8 @@ func (p *Peer) reportPanics() (stop func()) {
 	return func() { p.machine.OnPanic = nil }
 }
 
-func (p *Peer) approve(newcomer msgs.Applicant) *msgs.Refusal {
+func (l *replicaListener) Approve(newcomer msgs.Applicant) *msgs.Refusal {
+	p := (*Peer)(l)
 	member := &host.Member{Contact: newcomer.Contact, Name: newcomer.Name}
 	defer p.reportPanics()()
 	return p.machine.Approve(p.machine.MomentAt(p.replica.Ledger(), p.replica.MatchTime(p.now.Real), member))

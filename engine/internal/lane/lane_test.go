@@ -73,7 +73,7 @@ func TestLanesSurviveLossDuplicationAndReordering(t *testing.T) {
 				l := anyLane.Draw(t, "lane")
 				out.Refill()
 				out.Lanes[l].Resume(nil, rapid.Bool().Draw(t, "lost"), 0)
-				offset, data := out.Lanes[l].Piece(size.Draw(t, "size"), rapid.Bool().Draw(t, "copy"))
+				offset, data := out.Lanes[l].Piece(size.Draw(t, "size"), rapid.Bool().Draw(t, "copy"), 0)
 				pieces = append(pieces, sent{l, piece{offset, data}})
 			},
 			"arrive": func(t *rapid.T) {

@@ -7,8 +7,14 @@ import (
 	"github.com/peerfray/peerfray/transport"
 )
 
-// copyBelow is the largest backlog that is still worth copying into frames.
-const copyBelow = 8 << 10
+const (
+	// copyBelow is the largest backlog that is still worth copying into frames.
+	copyBelow = 8 << 10
+	// After eagerCopies in a row the bytes have all but surely arrived, and only the ack is still on
+	// its way. Further copies are for an outage, and go every copyGap.
+	eagerCopies = 4
+	copyGap     = 50 * time.Millisecond
+)
 
 // Sender is this end of one lane: bytes that are kept until the peer acknowledges them. Offsets
 // have 64 bits and never wrap, and acked <= sent <= end().
@@ -17,6 +23,9 @@ type Sender struct {
 	acked  uint64
 	sent   uint64
 	framed uint64 // the end of what has gone in a frame, which nothing beneath sends again
+
+	copies   int // in a row, of the same bytes
+	copiedAt time.Duration
 
 	movedAt time.Duration  // when the bytes in flight last advanced or set out
 	link    transport.Link // the one that they set out on
@@ -44,7 +53,7 @@ func (s *Sender) Acknowledge(offset uint64, now time.Duration) (news bool, err e
 		return false, nil
 	}
 	s.data, s.acked = s.data[offset-s.acked:], offset
-	s.sent, s.movedAt = max(s.sent, offset), now
+	s.sent, s.movedAt, s.copies = max(s.sent, offset), now, 0
 	if len(s.data) == 0 {
 		s.data = nil // let go of a snapshot's worth of memory
 	}
@@ -69,25 +78,31 @@ func (s *Sender) Framed() bool { return s.framed > s.acked }
 func (s *Sender) Segment(limit int) (offset uint64, data []byte) {
 	offset, data = s.sent, s.data[s.sent-s.acked:]
 	data = data[:min(len(data), limit)]
-	s.sent += uint64(len(data))
+	s.sent, s.copies = s.sent+uint64(len(data)), 0
 	return offset, data
 }
 
 // Piece is Segment for a frame. A copy starts from the oldest byte not yet acknowledged.
-func (s *Sender) Piece(limit int, asCopy bool) (offset uint64, data []byte) {
+func (s *Sender) Piece(limit int, asCopy bool, now time.Duration) (offset uint64, data []byte) {
 	if offset = s.sent; asCopy {
 		offset = s.acked
 	}
 	data = s.data[offset-s.acked:]
 	data = data[:min(len(data), limit)]
+	s.copies, s.copiedAt = s.copies+1, now
 	if end := offset + uint64(len(data)); end > s.sent {
-		s.sent, s.framed = end, end
+		s.sent, s.framed, s.copies = end, end, 0
 	}
 	return offset, data
 }
 
-// CopyDue reports whether the oldest bytes should ride in frames again. On a clean path they wait
+// CopyReady reports whether another copy would be worth its bytes yet.
+func (s *Sender) CopyReady(now time.Duration) bool {
+	return s.copies < eagerCopies || now-s.copiedAt >= copyGap
+}
+
+// Copying reports whether the oldest bytes should ride in frames again. On a clean path they wait
 // until an ack has taken longer than it should.
-func (s *Sender) CopyDue(now, ackWithin time.Duration, clean bool) bool {
+func (s *Sender) Copying(now, ackWithin time.Duration, clean bool) bool {
 	return s.InFlight() > 0 && (s.Framed() || len(s.data) <= copyBelow) && (!clean || s.Waited(now) > ackWithin)
 }

@@ -99,15 +99,19 @@ func (s *Session) entrust() {
 // ridesInFrame reports whether all that a lane has waiting can go in the next frame.
 func (s *Session) ridesInFrame(l lane.Lane) bool {
 	out := &s.outbox.Lanes[l]
-	if int(l) >= len(framedLanes) || out.Waiting() == 0 || out.Backlog() > maxPiece && (out.Waiting() > maxPiece || s.copyDue(l)) {
+	if int(l) >= len(framedLanes) || out.Waiting() == 0 || out.Backlog() > maxPiece && (out.Waiting() > maxPiece || s.copying(l)) {
 		return false
 	}
 	return s.Up()
 }
 
 func (s *Session) copyDue(l lane.Lane) bool {
+	return s.copying(l) && s.outbox.Lanes[l].CopyReady(s.mesh.now.Awake)
+}
+
+func (s *Session) copying(l lane.Lane) bool {
 	out := &s.outbox.Lanes[l]
-	return out.InFlight() > 0 && out.CopyDue(s.mesh.now.Awake, s.RTT()+beatEvery+s.mesh.grid.extrasTick()+s.live.pace, s.live.clean)
+	return out.InFlight() > 0 && out.Copying(s.mesh.now.Awake, s.RTT()+beatEvery+s.mesh.grid.extrasTick()+s.live.pace, s.live.clean)
 }
 
 // piecesDue returns when the lanes want a frame for new bytes, and whether they want one at the
@@ -130,7 +134,7 @@ func (s *Session) fillPieces(f *msgs.Frame, room *frameRoom, extras bool) {
 		if !s.ridesInFrame(l) && (!extras || !s.copyDue(l)) || !s.open(class) || *room <= itemOverhead {
 			continue
 		}
-		offset, data := s.outbox.Lanes[l].Piece(min(maxPiece, int(*room-itemOverhead)), s.copyDue(l))
+		offset, data := s.outbox.Lanes[l].Piece(min(maxPiece, int(*room-itemOverhead)), s.copying(l), s.mesh.now.Awake)
 		room.take(len(data) + itemOverhead)
 		setPart(f, l, msgs.LanePart{CopyOffset: offset, Copy: data})
 	}
