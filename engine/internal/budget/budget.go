@@ -33,8 +33,10 @@ var debtLimits = [...]time.Duration{
 
 const (
 	// incurredLimit is the most debt that beats and acknowledgements add. They go whatever the
-	// budget says, and must not keep the log waiting for ever.
-	incurredLimit = 60 * time.Millisecond
+	// budget says, and may be all that it can pay for. So that nothing waits for ever, each of their
+	// bytes earns the log and messages half a byte that they may spend regardless.
+	incurredLimit = 200 * time.Millisecond
+	mostSpare     = 2 << 10
 	// Bulk earns one byte for every two that the others spend, and spends those under owedLimit.
 	// So a join ends even if the game alone could fill the link.
 	owedLimit = 70 * time.Millisecond
@@ -55,27 +57,37 @@ const (
 	slowestPace = 100 * time.Millisecond
 )
 
+// never is a time before all others.
+const never = -time.Hour
+
 // Budget is how fast a link or an uplink may send, and what goes first.
 type Budget struct {
 	control
 	paidUntil time.Duration
+	spare     int           // for the log and messages
 	owed      int           // to bulk
 	bulkAt    time.Duration // when it last went
 }
 
 // New returns a budget that knows nothing of its path yet.
-func New() Budget { return Budget{control: newControl(), paidUntil: -time.Hour, bulkAt: -time.Hour} }
+func New() Budget { return Budget{control: newControl(), paidUntil: never, bulkAt: never} }
 
 // OpenAt returns when a class may next send.
 func (b *Budget) OpenAt(class Class) time.Duration {
-	if class == Bulk && b.owed > 0 {
+	switch {
+	case class == Bulk && b.owed > 0:
 		return b.paidUntil - owedLimit
+	case class >= Messages && b.spare > 0:
+		return never
 	}
 	return b.paidUntil - debtLimits[class]
 }
 
 // Spend charges for bytes that OpenAt has allowed.
 func (b *Budget) Spend(class Class, bytes int, now time.Duration) {
+	if class >= Messages {
+		b.spare = max(-mostSpare, b.spare-bytes)
+	}
 	b.paidUntil = b.after(bytes, now)
 	b.wanting = b.wanting || b.paidUntil > now
 	if class == Bulk {
@@ -89,7 +101,7 @@ func (b *Budget) Spend(class Class, bytes int, now time.Duration) {
 func (b *Budget) Incur(bytes int, now time.Duration) {
 	b.paidUntil = max(b.paidUntil, min(b.after(bytes, now), now+incurredLimit))
 	b.wanting = b.wanting || b.paidUntil > now
-	b.owed = min(mostOwed, b.owed+bytes/2)
+	b.owed, b.spare = min(mostOwed, b.owed+bytes/2), min(mostSpare, b.spare+bytes/2)
 }
 
 // Pace returns the least gap between a link's frames, or zero unless the budget is tight. A datagram

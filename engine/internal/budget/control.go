@@ -64,7 +64,7 @@ type episode struct {
 	sharedUntil time.Duration
 }
 
-func newControl() control { return control{rate: firstRate, queuedAt: -time.Hour} }
+func newControl() control { return control{rate: firstRate, queuedAt: never} }
 
 // Rate returns the rate.
 func (c *control) Rate() float64 { return c.rate }

@@ -51,7 +51,7 @@ type Uplink struct {
 }
 
 // NewUplink returns an uplink of which nothing is known yet.
-func NewUplink() Uplink { return Uplink{Budget: New(), strainedAt: -time.Hour} }
+func NewUplink() Uplink { return Uplink{Budget: New(), strainedAt: never} }
 
 // Spend is [Budget.Spend].
 func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {

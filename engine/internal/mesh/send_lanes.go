@@ -111,7 +111,8 @@ func (s *Session) copyDue(l lane.Lane) bool {
 
 func (s *Session) copying(l lane.Lane) bool {
 	out := &s.outbox.Lanes[l]
-	return out.InFlight() > 0 && out.Copying(s.mesh.now.Awake, s.RTT()+beatEvery+s.mesh.grid.extrasTick()+s.live.pace, s.live.clean)
+	ackWithin := s.RTT() + jitterAllowance(s.pings.jitter) + beatEvery + s.mesh.grid.extrasTick() + s.live.pace
+	return out.Copying(s.mesh.now.Awake, ackWithin, s.live.clean)
 }
 
 // piecesDue returns when the lanes want a frame for new bytes, and whether they want one at the
