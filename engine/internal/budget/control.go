@@ -21,7 +21,7 @@ const (
 	// headroom is how far the rate may run ahead of what has been seen to arrive, and
 	// nearHeadroom the same within capacityMemory of a queue.
 	headroom     = 2
-	nearHeadroom = 1.35
+	nearHeadroom = 1.25
 	// longestStep is the most time for which one reading lets the rate grow.
 	longestStep = 120 * time.Millisecond
 

@@ -14,7 +14,8 @@ type pacer struct {
 // demand is what a session has to send.
 type demand struct {
 	beatGap time.Duration // the longest between beats
-	pace    time.Duration // the least between frames, on a tight uplink
+	// The least between frames, on this end's tight uplink and on the peer's.
+	pace, askedPace time.Duration
 
 	keepalive bool // one end is a host, and the path is not clean
 	// punctual says that this end is that host. The peer's suspicion counts on the keepalive, so
@@ -55,7 +56,9 @@ func (p *pacer) newsDue(d demand) time.Duration {
 
 // due returns when the next frame should go.
 func (p *pacer) due(d demand, g *grid) time.Duration {
-	return max(p.wanted(d, g), p.sentAt+max(urgentGap, d.pace))
+	paced := p.sentAt + max(urgentGap, d.pace)
+	// A request costs the peer only an acknowledgement, and somebody is waiting for it.
+	return min(max(p.wanted(d, g), paced, p.sentAt+d.askedPace), max(d.piecesAt, paced, p.sentAt+d.askedPace/4))
 }
 
 // wanted returns when it would go if the uplink could afford it.

@@ -64,7 +64,8 @@ func (s *Session) demand() demand {
 	piecesAt, copies := s.piecesDue()
 	d := demand{
 		beatGap:   beatGap(resting && !s.ackDue(), m.beat.Hosting),
-		pace:      max(s.pace(), s.live.pace),
+		pace:      s.pace(),
+		askedPace: s.live.pace,
 		keepalive: wary && (s.live.hosting || m.beat.Hosting),
 		punctual:  wary && m.beat.Hosting && up,
 		// An ack is in a hurry only to stop the peer's copies.
