@@ -132,6 +132,10 @@ func (f *feed[T]) release(m *Match, id EntityID, t *track[T]) {
 // overtaken the entry, or else the one that a handover came with, or else the last one seen.
 func (f *feed[T]) change(m *Match, id EntityID, tenure tenure) {
 	t := f.entities[id]
+	if m.replaying {
+		f.retrace(m, t, id, tenure)
+		return
+	}
 	f.release(m, id, t)
 	sample := core.Sample{At: m.polledClock, Arrived: m.polledAt, Body: tenure.Value}
 	if _, handedOver := m.Player(t.owner.Player); t.body != nil && !handedOver {

@@ -30,6 +30,16 @@ type Record struct {
 	Body    []byte
 }
 
+// Weight is about the memory that a record takes.
+func (r *Record) Weight() int {
+	const fixedPart = 256
+	weight := fixedPart + len(r.Snapshot) + len(r.Body)
+	if r.Entry != nil && r.Entry.Request != nil {
+		weight += len(r.Entry.Request.Wish.Body)
+	}
+	return weight
+}
+
 // Journal collects a peer's records.
 type Journal struct {
 	records []Record
@@ -75,15 +85,11 @@ func (j *Journal) Take() ([]Record, error) {
 
 // note must be given an entry right after the ledger has applied it.
 func (p *Peer) note(r Record) {
-	const fixedPart = 256
 	if j := p.journal; j != nil && j.bytes <= maxJournal {
 		if r.Entry != nil && r.Entry.Check != nil {
 			r.Digest = stored.Newest().Digest(p.ledger())
 		}
-		j.records, j.bytes = append(j.records, r), j.bytes+fixedPart+len(r.Snapshot)+len(r.Body)
-		if r.Entry != nil && r.Entry.Request != nil {
-			j.bytes += len(r.Entry.Request.Wish.Body)
-		}
+		j.records, j.bytes = append(j.records, r), j.bytes+r.Weight()
 	}
 }
 
@@ -91,12 +97,19 @@ func (p *Peer) noteSnapshot(cause host.Cause) {
 	if p.journal == nil {
 		return
 	}
-	snapshot, err := stored.Newest().Snapshot(p.ledger())
+	record, err := p.Snapshot(stored.Newest())
 	if err != nil {
 		p.Fail(err)
 		return
 	}
-	p.note(Record{At: p.Clock(p.now.Real), Snapshot: snapshot, Cause: cause})
+	record.Cause = cause
+	p.note(record)
+}
+
+// Snapshot returns a record of the ledger as it is now.
+func (p *Peer) Snapshot(format *stored.Format) (Record, error) {
+	snapshot, err := format.Snapshot(p.ledger())
+	return Record{At: p.Clock(p.now.Real), Snapshot: snapshot}, err
 }
 
 func (p *Peer) noteValue(from msgs.Contact, key msgs.ValueKey, s Sample) {

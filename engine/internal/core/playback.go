@@ -11,10 +11,6 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// playbackSamples is how many of a value's updates wait for a poll. They cover the look-ahead
-// at the highest rate.
-const playbackSamples = 64
-
 // Playback is a peer that is told what happened instead of taking part. It is never stepped,
 // has no seat, and its real time is the recording's clock.
 type Playback struct {
@@ -22,7 +18,10 @@ type Playback struct {
 	format *stored.Format
 	ledger host.Ledger
 	// quiet says that the game is not to be told of records, but of the state after them.
-	quiet   bool
+	quiet bool
+	// seeking says that states are not hashed, which for a large one costs more than all else. A
+	// state that has gone wrong still fails the first check after Show.
+	seeking bool
 	checked int
 }
 
@@ -39,16 +38,16 @@ func NewPlayback(format *stored.Format, game *rules.Game, code msgs.Code) (*Play
 // Replaying reports whether the peer is a playback, and how many times it has been rewound.
 func (p *Peer) Replaying() (replaying bool, rewinds int) { return p.playback != nil, p.rewinds }
 
-// Rewind forgets everything. The game hears nothing until Show.
+// Rewind forgets everything. Until Show the game hears nothing, and no state hash is checked.
 func (p *Playback) Rewind() {
-	p.quiet, p.news, p.ledger.Mark = true, news{}, msgs.Mark{}
+	p.quiet, p.seeking, p.news, p.ledger.Mark = true, true, news{}, msgs.Mark{}
 	clear(p.players)
 	p.rewinds++
 }
 
 // Show tells the game of the state as it now is, and from then on of every record.
 func (p *Playback) Show() {
-	p.quiet = false
+	p.quiet, p.seeking = false, false
 	p.news.push(p.snapshotNews(host.Healed))
 }
 
@@ -57,12 +56,12 @@ func (p *Playback) Play(r *Record) error {
 	switch {
 	case r.Snapshot != nil:
 		return p.playSnapshot(r)
+	case r.Value != nil: // values are played ahead of the rest
+		return p.playValue(r)
 	case p.ledger.Mark.Index == 0:
 		return errors.New("it does not start with a snapshot")
 	case r.Entry != nil:
 		return p.playEntry(r)
-	case r.Value != nil:
-		return p.playValue(r)
 	case r.Message == nil || int(*r.Message) >= len(p.game.Messages):
 		return errors.New("a record is of no known kind")
 	}
@@ -100,7 +99,7 @@ func (p *Playback) playEntry(r *Record) error {
 		}
 		p.news.push(news)
 	}
-	if e.Check != nil {
+	if e.Check != nil && !p.seeking {
 		return p.checkDigest(r.Digest)
 	}
 	return nil
@@ -117,16 +116,17 @@ func (p *Playback) checkDigest(recorded msgs.Hash) error {
 // Checked returns how many state hashes have agreed, and the state's hash now in the format.
 func (p *Playback) Checked() (int, msgs.Hash) { return p.checked, p.format.Digest(&p.ledger) }
 
-func (p *Playback) playValue(r *Record) error {
-	stream := int(r.Value.Stream)
-	if stream >= len(p.game.Streams) || p.game.Streams[stream].Entities != (r.Value.Entity != 0) {
-		return fmt.Errorf("there is no such stream as %d", stream)
-	}
-	if _, err := p.decode(stream, r.Body); err != nil {
+// State returns the ledger as this version lays it out. Unlike an older format's snapshot, it lacks
+// nothing that playing has filled in.
+func (p *Playback) State() ([]byte, error) { return p.ledger.Snapshot() }
+
+// Resume goes on from what State returned.
+func (p *Playback) Resume(state []byte) error {
+	image, err := host.ReadImage(state)
+	if err != nil {
 		return err
 	}
-	p.store(p.meet(r.From).hold(*r.Value), Sample{r.At, r.At, r.Body}, playbackSamples)
-	return nil
+	return p.ledger.Restore(image)
 }
 
 func (p *Peer) ledger() *host.Ledger {

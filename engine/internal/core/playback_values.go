@@ -1,0 +1,114 @@
+package core
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/peerfray/peerfray/engine/motion"
+	"github.com/peerfray/peerfray/msgs"
+)
+
+const (
+	// playbackSamples is as many updates of a value as a track holds.
+	playbackSamples = 256
+	// handoverOverlap is how long an entity's last owner may go on streaming it after the next has begun.
+	handoverOverlap = 500 * time.Millisecond
+	// StrayValue is how long a replay keeps a value that nobody could be shown, since it may have
+	// overtaken the entry that seats its sender or spawns its entity.
+	StrayValue = 15 * time.Second
+)
+
+// CheckValue returns an error unless a record's value is one of the game's.
+func (p *Playback) CheckValue(r *Record) error {
+	stream := int(r.Value.Stream)
+	if stream >= len(p.game.Streams) || p.game.Streams[stream].Entities != (r.Value.Entity != 0) {
+		return fmt.Errorf("there is no such stream as %d", stream)
+	}
+	_, err := p.decode(stream, r.Body)
+	return err
+}
+
+// playValue keeps the updates that a track would, even once the game has taken them, for Trail.
+func (p *Playback) playValue(r *Record) error {
+	if err := p.CheckValue(r); err != nil {
+		return err
+	}
+	h := p.meet(r.From).hold(*r.Value)
+	if h.unread == 0 {
+		h.owner.unread = append(h.owner.unread, h)
+	}
+	for len(h.samples) == playbackSamples || len(h.samples) > 1 && h.samples[1].At < r.At-motion.History {
+		h.samples = h.samples[1:]
+	}
+	h.samples = append(h.samples, Sample{At: r.At, Arrived: r.At, Body: bytes.Clone(r.Body)})
+	h.unread, h.heardAt = min(h.unread+1, len(h.samples)), p.ledger.Time
+	return nil
+}
+
+// Trail returns what a playback shows of an entity that has just come to an owner: that player's
+// updates. Until the first of them it shows the last value of an owner who has left, or else the
+// one that the spawn or the handover logged.
+func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now time.Duration) []Sample {
+	var own, ahead []Sample
+	var former *Sample
+	var formerOwner msgs.Contact
+	for id, player := range p.players {
+		h := player.values[key]
+		if h == nil {
+			continue
+		}
+		past := len(h.samples)
+		for past > 0 && h.samples[past-1].At > now {
+			past--
+		}
+		if id == owner {
+			own, ahead = h.samples, h.samples[past:]
+		} else if past > 0 && (former == nil || h.samples[past-1].At > former.At) {
+			former, formerOwner = &h.samples[past-1], player.contact
+		}
+	}
+	// The owner's own may date from an earlier time that it had the entity.
+	if past := len(own) - len(ahead); past > 0 && (former == nil || former.At < own[past-1].At+handoverOverlap) {
+		return own
+	}
+	if former != nil && p.ledger().Roster.Seated(formerOwner.Player, formerOwner.Incarnation) == nil {
+		logged = former.Body
+	}
+	return append([]Sample{{At: now, Arrived: now, Body: logged}}, ahead...)
+}
+
+// Register is the feed of a kind of entity.
+type Register interface {
+	// Exists reports whether a machine's states hold an entity.
+	Exists(states []any, entity uint64) bool
+}
+
+// Showable returns a test of whether a value's sender has a seat and its entity, if any, exists.
+func (p *Peer) Showable() func(from msgs.Contact, key msgs.ValueKey) bool {
+	registers := make([]Register, len(p.game.Streams))
+	for i, stream := range p.game.Streams {
+		if stream.Entities {
+			registers[i] = stream.NewFeed().(Register)
+		}
+	}
+	return func(from msgs.Contact, key msgs.ValueKey) bool {
+		return p.ledger().Roster.Find(from.Player) != nil && (key.Entity == 0 || registers[key.Stream].Exists(p.machine.States, key.Entity))
+	}
+}
+
+// Sweep forgets the values that have strayed for too long, so that a long playback does not grow.
+func (p *Playback) Sweep() {
+	showable := p.Showable()
+	for id, owner := range p.players {
+		maps.DeleteFunc(owner.values, func(key msgs.ValueKey, h *held) bool {
+			return max(h.heardAt, h.newest().At) < p.ledger.Time-StrayValue && !showable(owner.contact, key)
+		})
+		owner.unread = slices.DeleteFunc(owner.unread, func(h *held) bool { return owner.values[h.key] != h })
+		if len(owner.values) == 0 {
+			delete(p.players, id)
+		}
+	}
+}
