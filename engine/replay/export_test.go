@@ -1,14 +1,20 @@
 package replay
 
-import "github.com/peerfray/peerfray/engine/internal/stored"
+import (
+	"bytes"
+	"io"
 
-func Blocks(file []byte) (blocks [][]byte) {
-	for _, rest, _ := cutFormat(file); len(rest) > 0; {
-		var block []byte
-		block, rest, _ = cutBlock(rest)
-		blocks = append(blocks, block)
+	"github.com/peerfray/peerfray/engine/internal/stored"
+)
+
+// Blocks returns the content of each block, up to the empty one.
+func Blocks(file []byte) (contents [][]byte) {
+	_, rest, _ := cutFormat(file)
+	blocks := blocksAt(io.NewSectionReader(bytes.NewReader(rest), 0, int64(len(rest))), 0)
+	for content, err := blocks.next(); err == nil; content, err = blocks.next() {
+		contents = append(contents, content)
 	}
-	return blocks
+	return contents
 }
 
 // Newest is the format that is recorded.

@@ -6,11 +6,21 @@ import (
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/internal/core"
+	"github.com/peerfray/peerfray/engine/motion"
 )
 
-// lookAhead is how early values are handed to the match, so that each is drawn on its way to the
-// next. It leaves most of a track's history for the past.
-const lookAhead = 400 * time.Millisecond
+const (
+	// lookAhead is how early values are handed to the match, so that each is drawn on its way to the
+	// next. It leaves most of a track's history for the past.
+	lookAhead = 400 * time.Millisecond
+	// readAhead is how far the file is read beyond that, for values that were slow to reach the
+	// recorder. One that was slower still is shown late, as it was in the match.
+	readAhead = 2 * time.Second
+	// maxBacklog bounds the memory of the records that have been read ahead.
+	maxBacklog = 2 * maxBlock
+	// batch is how many records are read before those that are due are played.
+	batch = 256
+)
 
 // Player plays a replay. It has no clock: to pause, do not advance it, and to change its speed,
 // advance it by more or less.
@@ -19,10 +29,16 @@ type Player struct {
 	// fails with [engine.ErrNotPlaying]. A seek shows as a [engine.Reset].
 	Match *engine.Match
 
-	replay               *Replay
-	playback             *core.Playback
-	position             time.Duration
-	nextEvent, nextValue int
+	replay   *Replay
+	playback *core.Playback
+	position time.Duration
+	cursor   *cursor
+	backlog  backlog
+	sweptAt  time.Duration
+	// unread is why the cursor can go no further. It is reported once playback has come that far.
+	unread error
+	// err stands until the next seek.
+	err error
 }
 
 // Play returns a player at the replay's start.
@@ -41,31 +57,88 @@ func (p *Player) Position() time.Duration { return p.position }
 
 // Advance plays on for a while, or to the end. The match has an event for all that happened.
 func (p *Player) Advance(by time.Duration) error {
-	p.position = min(p.position+max(0, by), p.replay.Length)
-	return p.catchUp()
+	if p.position += max(0, min(by, p.replay.Length-p.position)); p.err == nil {
+		p.err = p.catchUp()
+	}
+	return p.err
 }
 
-// Seek jumps to a position, in either direction.
+// Seek jumps to a position, in either direction. It plays on from the checkpoint before that, and
+// checks no state hash on the way.
 func (p *Player) Seek(position time.Duration) error {
 	p.playback.Rewind()
-	p.position, p.nextEvent, p.nextValue = max(0, min(position, p.replay.Length)), 0, 0
 	defer p.playback.Show()
-	return p.catchUp()
+	p.position = max(0, min(position, p.replay.Length))
+	// A checkpoint has only the newest update of a value, and a track needs its history.
+	if p.err = p.startBefore(p.now() - motion.History); p.err == nil {
+		p.err = p.catchUp()
+	}
+	return p.err
+}
+
+func (p *Player) now() time.Duration { return p.replay.start.at + p.position }
+
+func (p *Player) startBefore(at time.Duration) (err error) {
+	if err := p.replay.surveyUpTo(at); err != nil {
+		return err
+	}
+	from := p.replay.pointBefore(at)
+	p.cursor, p.backlog, p.sweptAt, p.unread = p.replay.cursorAt(from), newBacklog(), from.at, nil
+	var records []core.Record
+	if from.kept != nil {
+		records, err = from.kept.values, p.playback.Resume(from.kept.state)
+	} else if from != p.replay.start {
+		records, err = p.cursor.checkpoint()
+	}
+	for i := 0; err == nil && i < len(records); i++ {
+		err = p.play(&records[i])
+	}
+	return err
 }
 
 func (p *Player) catchUp() error {
-	now := p.replay.start + p.position
-	if err := p.play(p.replay.events, &p.nextEvent, now); err != nil {
-		return err
+	now := p.now()
+	for more := true; more; {
+		for i := 0; more && i < batch; i++ {
+			more = p.read(now)
+		}
+		if err := p.backlog.playValues(now+lookAhead, p.play); err != nil {
+			return err
+		}
+		if err := p.backlog.playEvents(now, p.play); err != nil {
+			return err
+		}
 	}
-	return p.play(p.replay.values, &p.nextValue, now+lookAhead)
+	if p.unread != nil && !ended(p.unread) && p.cursor.reached <= now {
+		return p.unread
+	}
+	return nil
 }
 
-func (p *Player) play(records []core.Record, next *int, until time.Duration) error {
-	for ; *next < len(records) && records[*next].At <= until; *next++ {
-		if err := p.playback.Play(&records[*next]); err != nil {
-			return fmt.Errorf("the replay is damaged at %v: %w", records[*next].At-p.replay.start, err)
-		}
+// read adds a record to the backlog, unless the file has been read far enough for a time.
+func (p *Player) read(now time.Duration) bool {
+	full := p.backlog.weight > maxBacklog
+	switch reached := p.cursor.reached; {
+	case p.unread != nil, reached > now+lookAhead+readAhead, full && reached > now:
+		return false
+	case full:
+		p.unread = p.cursor.blocks.damaged(fmt.Errorf("more than %d MiB of values come between two entries", maxBacklog>>20))
+		return false
+	}
+	record, err := p.cursor.next()
+	if p.unread = err; err == nil {
+		p.backlog.add(record)
+	}
+	return err == nil
+}
+
+func (p *Player) play(record *core.Record) error {
+	if err := p.playback.Play(record); err != nil {
+		return p.replay.damagedAt(record.At, err)
+	}
+	if record.Entry != nil && record.At > p.sweptAt+core.StrayValue {
+		p.sweptAt = record.At
+		p.playback.Sweep()
 	}
 	return nil
 }
@@ -73,7 +146,7 @@ func (p *Player) play(records []core.Record, next *int, until time.Duration) err
 // driver is a player as its match sees it.
 type driver Player
 
-func (d *driver) Now() time.Duration { return d.replay.start + d.position }
+func (d *driver) Now() time.Duration { return (*Player)(d).now() }
 func (d *driver) Invite() string     { return "" }
 func (d *driver) Wake()              {}
 func (d *driver) Wait()              {}

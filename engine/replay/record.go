@@ -19,6 +19,13 @@ type Recorder struct {
 	coder   coder
 	writer  bits.Writer
 	err     error
+	closing bool
+
+	written int64
+	latest  latest
+	index   index
+	// checkpointAt is the offset from which the next checkpoint is due.
+	checkpointAt int64
 }
 
 // Record starts to record a match that this peer has joined.
@@ -45,22 +52,27 @@ func Record(match *engine.Match, out io.Writer) (*Recorder, error) {
 func (r *Recorder) write(data []byte) {
 	if r.err == nil {
 		_, r.err = r.out.Write(data)
+		r.written += int64(len(data))
 	}
+}
+
+func (r *Recorder) writeBlock(content []byte, err error) {
+	r.err = errors.Join(r.err, err)
+	r.write(appendBlock(nil, content))
 }
 
 // Flush writes what has happened since it was last called, which is the most that a crash can
 // lose. Call it a few times a second. After an error, nothing more is written.
 func (r *Recorder) Flush() error {
-	r.handle.Lock()
-	records, hole := r.journal.Take()
-	r.handle.Unlock()
-	r.writer.Reset()
-	for i := range records {
-		r.writer.Bool(true)
-		r.err = errors.Join(r.err, r.coder.pack(&r.writer, &records[i]))
+	records, snapshot, hole := r.take()
+	if r.err != nil {
+		return r.err
 	}
-	if r.writer.Bool(false); len(records) > 0 {
-		r.write(appendBlock(nil, r.writer.Data()))
+	if len(records) > 0 {
+		r.writeRecords(records)
+	}
+	if snapshot != nil {
+		r.writeCheckpoint(*snapshot)
 	}
 	if r.err == nil {
 		r.err = hole
@@ -68,17 +80,66 @@ func (r *Recorder) Flush() error {
 	return r.err
 }
 
+// take returns the journal's records and, if a checkpoint is due, a snapshot from right after them.
+// It notes them in latest, and holds the lock for that only when it must see the same state.
+func (r *Recorder) take() (records []core.Record, snapshot *core.Record, err error) {
+	r.handle.Lock()
+	records, err = r.journal.Take()
+	due := err == nil && r.err == nil && !r.closing && len(r.index.points) > 0 && r.written >= r.checkpointAt
+	if due {
+		defer r.handle.Unlock()
+	} else {
+		r.handle.Unlock()
+	}
+	for i := 0; i < len(records) && r.err == nil; i++ {
+		r.latest.note(&records[i])
+	}
+	if !due {
+		return records, nil, err
+	}
+	state, err := r.handle.Peer.Snapshot(r.coder.format)
+	if err != nil {
+		return records, nil, err
+	}
+	r.latest.note(&state)
+	r.latest.sweep(r.handle.Peer)
+	return records, &state, nil
+}
+
+func (r *Recorder) writeRecords(records []core.Record) {
+	if len(r.index.points) == 0 {
+		r.index.points = []point{{at: records[0].At, offset: r.written}}
+	}
+	r.writeBlock(r.coder.packBlock(&r.writer, recordsBlock, records))
+	for i := range records {
+		// A snapshot tells what the next checkpoint will cost.
+		if size := len(records[i].Snapshot); size > 0 {
+			last := r.index.points[len(r.index.points)-1]
+			r.checkpointAt = max(r.checkpointAt, last.offset+int64(size)+spacingAfter(size))
+			r.writer = bits.Writer{} // it has grown to the size of the state
+		}
+	}
+}
+
+func (r *Recorder) writeCheckpoint(snapshot core.Record) {
+	r.index.points = append(r.index.points, point{at: r.latest.reached, offset: r.written})
+	content, err := packCheckpoint(r.coder.format, append([]core.Record{snapshot}, r.latest.records()...))
+	r.writeBlock(content, err)
+	r.coder, r.checkpointAt = coder{format: r.coder.format}, r.written+spacingAfter(len(content))
+}
+
 // Close ends the replay. It does not close the writer.
 func (r *Recorder) Close() error {
-	if r.out == nil {
+	if r.closing {
 		return r.err
 	}
+	r.closing = true
 	r.handle.Lock()
 	r.handle.Peer.CloseJournal()
 	r.handle.Unlock()
 	if r.Flush() == nil {
-		r.write(appendBlock(nil, nil))
+		r.index.end = r.latest.reached
+		r.write(appendBlock(appendBlock(nil, r.index.pack()), nil))
 	}
-	r.out = nil
 	return r.err
 }

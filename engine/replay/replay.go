@@ -1,10 +1,12 @@
 package replay
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"io"
+	"sync"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
@@ -12,53 +14,94 @@ import (
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/msgs"
-	"github.com/peerfray/peerfray/msgs/bits"
 )
 
-// Replay is a recording that has been read.
+// Replay is a recording that has been opened. Several goroutines may play and verify it at once.
 type Replay struct {
 	// Recorder is the player whose peer made it.
 	Recorder engine.PlayerID
 	Length   time.Duration
-	// Cut says that the recording was not closed, as after a crash. It plays up to the cut.
+	// Cut says that the recording was not closed, as after a crash. It plays up to the cut, or to
+	// where a power cut has left only zeros.
 	Cut bool
 
+	file   *io.SectionReader
 	game   *rules.Game
 	format *stored.Format
 	header *header
-	start  time.Duration // on the match's clock
-	// Values are kept apart and in order of time, since playback needs them ahead of the rest.
-	events, values []core.Record
+	start  point
+
+	// mutex guards the rest, which grows as a file without checkpoints is read.
+	mutex     sync.Mutex
+	index     index
+	keptBytes int
+	thinnings int
 }
 
-// Read reads a replay of a game. It checks the file's checksums, and [Replay.Verify] the match's hashes.
+// Read reads a replay of a game, and goes on using the file's memory. It checks the file's
+// checksums, and [Replay.Verify] the match's hashes.
 func Read(game *engine.Game, file []byte) (*Replay, error) {
-	format, rest, err := cutFormat(file)
-	r := &Replay{game: (*rules.Opaque)(game).Unwrap().Origin, format: format}
+	r, err := openStart(game, bytes.NewReader(file), int64(len(file)))
+	if err == nil {
+		err = r.scan()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Open is [Read] for a file that is not in memory, and that must stay open while the replay is in
+// use. Of a recording that was closed it reads only the two ends, so damage elsewhere is reported
+// by whichever call comes to it. A file that was cut short, or is of format 1, is read through once.
+func Open(game *engine.Game, file io.ReaderAt, size int64) (*Replay, error) {
+	r, err := openStart(game, file, size)
+	if err != nil {
+		return nil, err
+	}
+	var found *index
+	if hasCheckpoints(r.format) {
+		found, err = readIndex(r.file, r.start)
+	}
+	if found != nil {
+		r.index, r.Length = *found, found.end-r.start.at
+	} else if err == nil {
+		err = r.scan()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// openStart reads up to the first snapshot.
+func openStart(game *engine.Game, file io.ReaderAt, size int64) (*Replay, error) {
+	r := &Replay{file: io.NewSectionReader(file, 0, max(0, size)), game: (*rules.Opaque)(game).Unwrap().Origin}
+	line := make([]byte, min(maxFirstLine, r.file.Size()))
+	if n, err := r.file.ReadAt(line, 0); n < len(line) {
+		return nil, unreadable(0, err)
+	}
+	format, rest, err := cutFormat(line)
 	if err = cmp.Or(r.game.Err(), err); err != nil {
 		return nil, err
 	}
-	for c := (&coder{format: format}); ; {
-		at := len(file) - len(rest)
-		var block []byte
-		switch block, rest, err = cutBlock(rest); {
-		case errors.Is(err, errCut) && len(r.events) == 0:
-			return nil, errors.New("the replay is cut short before its first snapshot")
-		case errors.Is(err, errCut), err == nil && len(block) == 0 && len(rest) == 0 && len(r.events) > 0:
-			r.Cut = err != nil
-			r.arrange()
-			return r, nil
-		case err == nil && r.header == nil:
-			if err := r.readHeader(block); err != nil {
-				return nil, err
-			}
-		case err == nil:
-			err = r.readRecords(c, block)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the replay is damaged in the block at byte %d: %w", at, err)
-		}
+	r.format = format
+	c := r.cursorAt(point{offset: int64(len(line) - len(rest))})
+	head, err := c.blocks.next()
+	if err == nil {
+		err = r.readHeader(head)
 	}
+	var first core.Record
+	if r.start.offset = c.blocks.end; err == nil {
+		first, err = c.next()
+	}
+	switch r.start.at = first.At; {
+	case ended(err):
+		return nil, errors.New("the replay is cut short before its first snapshot")
+	case err == nil && (first.Snapshot == nil || c.blocks.start != r.start.offset):
+		return nil, c.blocks.damaged(errors.New("it does not start with a snapshot"))
+	}
+	return r, err
 }
 
 func (r *Replay) readHeader(block []byte) error {
@@ -76,62 +119,34 @@ func (r *Replay) readHeader(block []byte) error {
 	return nil
 }
 
-func (r *Replay) readRecords(c *coder, block []byte) error {
-	reader := bits.NewReader(block)
-	for reader.Bool() {
-		if record := c.unpack(reader); record.Value != nil {
-			r.values = append(r.values, record)
-		} else {
-			r.events = append(r.events, record)
+// scan finds the checkpoints and the length without an index. It decodes only what follows the
+// last checkpoint.
+func (r *Replay) scan() (err error) {
+	if r.index.points = []point{r.start}; hasCheckpoints(r.format) {
+		if r.index.points, err = findCheckpoints(r.file, r.start); err != nil {
+			return err
 		}
 	}
-	return reader.Finish()
+	c := r.cursorAt(r.index.points[len(r.index.points)-1])
+	r.Cut, err = c.skipToEnd()
+	end := c.reached
+	if r.Cut {
+		end = max(end, min(c.newestValue, end+time.Second))
+	}
+	r.index.end, r.Length = c.reached, end-r.start.at
+	return err
 }
 
-func (r *Replay) arrange() {
-	slices.SortStableFunc(r.values, func(a, b core.Record) int { return cmp.Compare(a.At, b.At) })
-	r.start = r.events[0].At
-	end := r.events[len(r.events)-1].At
-	if n := len(r.values); n > 0 && r.Cut {
-		end = max(end, min(r.values[n-1].At, end+time.Second))
-	}
-	r.Length = max(0, end-r.start)
+func (r *Replay) pointBefore(at time.Duration) point {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.index.before(at)
 }
 
 func (r *Replay) newPlayback() (*core.Playback, error) {
 	return core.NewPlayback(r.format, r.game, msgs.Code(r.header.Code))
 }
 
-// Report says what [Replay.Verify] went through.
-type Report struct {
-	// Entries had their chain hashes recomputed, and States their state hashes.
-	Entries, States int
-	HostChanges     int
-	// Final is the hash of the state at the end, as the file's format computes it. So a file gives
-	// the same one in every version of peerfray.
-	Final engine.Hash
-}
-
-// Verify runs the game's rules over the whole replay, and fails at the first hash that differs
-// from the recorded one.
-func (r *Replay) Verify() (report Report, err error) {
-	playback, err := r.newPlayback()
-	if err != nil {
-		return report, err
-	}
-	for _, records := range [][]core.Record{r.events, r.values} {
-		for i := range records {
-			record := &records[i]
-			if err := playback.Play(record); err != nil {
-				return report, fmt.Errorf("the replay does not verify at %v: %w", record.At-r.start, err)
-			}
-			if e := record.Entry; e != nil {
-				if report.Entries++; e.View != nil {
-					report.HostChanges++
-				}
-			}
-		}
-	}
-	report.States, report.Final = playback.Checked()
-	return report, nil
+func (r *Replay) damagedAt(at time.Duration, err error) error {
+	return fmt.Errorf("the replay is damaged at %v: %w", at-r.start.at, err)
 }
