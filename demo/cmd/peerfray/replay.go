@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -18,6 +19,9 @@ import (
 	"github.com/peerfray/peerfray/engine/replay"
 )
 
+// maxPiped bounds a replay that comes through a pipe, and so has to be held in memory.
+const maxPiped = 1 << 30
+
 type replayCommand struct {
 	File   string `arg:"" help:"What --record wrote."`
 	Verify bool   `help:"Recompute every hash instead of serving a viewer."`
@@ -25,11 +29,16 @@ type replayCommand struct {
 }
 
 func (c *replayCommand) Run(ctx context.Context) error {
-	file, err := os.ReadFile(c.File)
+	opened, err := os.Open(c.File)
 	if err != nil {
 		return err
 	}
-	recorded, err := replay.Read(game.New(arena.Options{}).Game, file)
+	defer opened.Close()
+	file, err := sectionOf(opened)
+	if err != nil {
+		return err
+	}
+	recorded, err := replay.Open(game.New(arena.Options{}).Game, file, file.Size())
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
@@ -39,7 +48,7 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	if !c.Verify {
 		return c.serve(ctx, file)
 	}
-	report, err := recorded.Verify()
+	report, err := recorded.VerifyWithProgress(func(time.Duration) error { return ctx.Err() })
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
@@ -48,7 +57,23 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *replayCommand) serve(ctx context.Context, file []byte) error {
+// sectionOf returns a file as long as it is now, though a recorder may still be adding to it.
+func sectionOf(file *os.File) (*io.SectionReader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		return io.NewSectionReader(file, 0, info.Size()), nil
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxPiped+1))
+	if len(data) > maxPiped {
+		return nil, fmt.Errorf("%s: a replay from a pipe takes at most %d MiB; save it as a file", file.Name(), maxPiped>>20)
+	}
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}
+
+func (c *replayCommand) serve(ctx context.Context, file *io.SectionReader) error {
 	listener, err := net.Listen("tcp", c.Listen)
 	if err != nil {
 		return fmt.Errorf("cannot listen on %s: %w", c.Listen, err)
@@ -57,7 +82,7 @@ func (c *replayCommand) serve(ctx context.Context, file []byte) error {
 	routes.Handle("/", page)
 	routes.HandleFunc("GET /match.replay", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/octet-stream")
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(file))
+		http.ServeContent(w, r, "", time.Time{}, io.NewSectionReader(file, 0, file.Size()))
 	})
 	routes.Handle("GET /{$}", http.RedirectHandler("/index.html?replay=match.replay", http.StatusFound))
 	routes.HandleFunc("GET /index.html", func(w http.ResponseWriter, r *http.Request) {

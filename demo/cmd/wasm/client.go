@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"syscall/js"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/chat"
 	"github.com/peerfray/peerfray/engine/online"
-	"github.com/peerfray/peerfray/engine/replay"
 	"github.com/peerfray/peerfray/msgs/world"
 )
 
@@ -27,9 +25,7 @@ type client struct {
 	shownLevel string
 	shownRound uint32
 
-	recorded *replay.Replay
-	playback *replay.Player
-	verdict  string // of the replay's verification
+	viewer *viewer // nil unless this is a replay
 }
 
 // enter starts to join or found a match, and returns the identity that it uses. A failure shows in the scene.
@@ -77,47 +73,30 @@ func (c *client) fail(err error) {
 	}
 }
 
-// watch opens a replay. One that does not verify is still shown, as far as it goes.
-func (c *client) watch(data js.Value) {
-	*c = client{}
-	file := make([]byte, data.Length())
-	js.CopyBytesToGo(file, data)
-	g := game.New(arena.Options{})
-	var err error
-	if c.recorded, err = replay.Read(g.Game, file); err == nil {
-		c.playback, err = c.recorded.Play()
-	}
-	if err == nil {
-		c.player, err = g.Sit(c.playback.Match, game.Watcher, chat.Settings{})
-	}
-	if c.fail(err); err != nil {
-		return
-	}
-	report, err := c.recorded.Verify()
-	if c.verdict = fmt.Sprintf("Verified: %d entries, ending in %v", report.Entries, report.Final); err != nil {
-		c.verdict = err.Error()
-	}
-}
-
-func (c *client) seek(position time.Duration) {
-	if c.playback != nil {
-		c.fail(c.playback.Seek(position))
-	}
-}
-
 func (c *client) leave() {
 	if c.player != nil {
 		c.player.Match.Leave()
 	}
 }
 
-// frame takes how far to wind a replay on.
-func (c *client) frame(controls arena.Controls, advance time.Duration) {
+// frame plays one, and then winds a replay on for the next.
+func (c *client) frame(controls arena.Controls, advance time.Duration, withMesh bool) scene {
+	v := c.viewer
+	if v != nil && v.winding {
+		return v.still()
+	}
+	c.play(controls)
+	s := c.scene(withMesh)
+	if v != nil && c.end == nil {
+		v.shown = s.Match
+		v.wind(advance)
+	}
+	return s
+}
+
+func (c *client) play(controls arena.Controls) {
 	if c.player == nil || c.end != nil {
 		return
-	}
-	if c.playback != nil {
-		c.fail(c.playback.Advance(advance))
 	}
 	if err := c.player.Frame(controls, func(engine.Event) {}); err != nil {
 		js.Global().Get("console").Call("warn", err.Error())

@@ -19,14 +19,13 @@ func main() {
 	c := &client{}
 	functions := map[string]func(args []js.Value) any{
 		"enter":    func(args []js.Value) any { return c.enter(args[0]) },
-		"watch":    func(args []js.Value) any { c.watch(args[0]); return nil },
+		"watch":    func(args []js.Value) any { c.watch(int64(args[0].Float()), args[1]); return nil },
 		"seek":     func(args []js.Value) any { c.seek(millis(args[0])); return nil },
 		"type":     func(args []js.Value) any { c.typed(args[0].String()); return nil },
 		"complete": func(args []js.Value) any { return encode(c.complete(args[0].String())) },
 		"leave":    func([]js.Value) any { c.leave(); return nil },
 		"frame": func(args []js.Value) any {
-			c.frame(controlsOf(args[0]), millis(args[1]))
-			return encode(c.scene(args[2].Bool()))
+			return encode(c.frame(controlsOf(args[0]), millis(args[1]), args[2].Bool()))
 		},
 	}
 	exported := map[string]any{}

@@ -111,6 +111,8 @@ type replayView struct {
 	Position int64  `json:"position"`
 	Length   int64  `json:"length"`
 	Verdict  string `json:"verdict"`
+	// Waiting says that the picture is an old one, until more of the file has come.
+	Waiting bool `json:"waiting"`
 }
 
 func (c *client) scene(withMesh bool) scene {
@@ -125,7 +127,7 @@ func (c *client) scene(withMesh bool) scene {
 		c.shownRound, c.shownLevel, s.Level = w.Round, w.Level().Name, levelOf(w.Level())
 	}
 	s.Notices, s.Match = c.player.Notices(), c.view()
-	if withMesh && c.playback == nil {
+	if withMesh && c.viewer == nil {
 		s.Match.Mesh = c.mesh()
 	}
 	return s
@@ -137,7 +139,7 @@ func (c *client) view() *view {
 	host, epoch := m.Host()
 	date := chat.DateAt(now)
 	v := &view{
-		Code: m.Code(), Invite: m.Invite(), Millis: now.Milliseconds(), Epoch: epoch, Index: m.Index(), Stalled: stats.Stalled && c.playback == nil, Paused: m.Paused(),
+		Code: m.Code(), Invite: m.Invite(), Millis: now.Milliseconds(), Epoch: epoch, Index: m.Index(), Stalled: stats.Stalled && c.viewer == nil, Paused: m.Paused(),
 		Phase: w.Phase.String(), PhaseLeft: -1, Title: game.ModeTitles[w.Rules.Mode] + " on " + w.Level().Name, Aim: game.ModeAims[w.Rules.Mode],
 		Date: fmt.Sprintf("day %d, %02d:%02d", date.Day, date.Hour, date.Minute), Kit: c.kit(), field: c.field(),
 	}
@@ -158,8 +160,8 @@ func (c *client) view() *view {
 			Away: link.Away, Route: link.Route, RTT: link.RTT.Milliseconds(),
 		})
 	}
-	if c.playback != nil {
-		v.Replay = &replayView{c.playback.Position().Milliseconds(), c.recorded.Length.Milliseconds(), c.verdict}
+	if c.viewer != nil {
+		v.Replay = c.viewer.view()
 	}
 	return v
 }

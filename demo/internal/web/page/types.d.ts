@@ -33,7 +33,8 @@ interface Controls {
 declare const peerfray: {
   /** Starts to join or found a match, and returns the identity used. The outcome shows in the scene. */
   enter(request: EntryRequest): string;
-  watch(replay: Uint8Array): void;
+  /** Starts to open a replay of so many bytes. The outcome shows in the scene. */
+  watch(size: number, read: (offset: number, length: number) => Promise<Uint8Array>): void;
   seek(millis: number): void;
   /** Plays one frame, winding a replay on by so many milliseconds, and returns a Scene as JSON. */
   frame(controls: Controls, advance: number, withMesh: boolean): string;
@@ -115,7 +116,7 @@ interface MatchView {
   sights: Sight[];
 
   mesh: MeshLink[] | null;
-  replay: { position: number; length: number; verdict: string } | null;
+  replay: { position: number; length: number; verdict: string; waiting: boolean } | null;
 }
 
 type Route = "" | "direct" | "turn" | "peer" | "none";

@@ -2,6 +2,7 @@
 
 import { clockText, element, onPress, setText, show } from "./dom.js";
 import { isGameKey } from "./input.js";
+import { openFile } from "./ranges.js";
 
 const SPEEDS = [1, 2, 4, 8, 0.25, 0.5];
 /** A frame that took longer than this was a hidden tab's, and does not count in full. */
@@ -23,9 +24,8 @@ function togglePause() {
  * @returns {Promise<void>}
  */
 export async function openReplay(name) {
-  const response = await fetch(encodeURIComponent(name));
-  if (!response.ok) throw new Error("there is no such replay");
-  peerfray.watch(new Uint8Array(await response.arrayBuffer()));
+  const { size, read } = await openFile(encodeURIComponent(name));
+  peerfray.watch(size, read);
   document.body.classList.add("replay");
   show("viewer", true);
   onPress("pause", togglePause);
@@ -55,8 +55,8 @@ export function replayStep(now) {
  * @param {NonNullable<MatchView["replay"]>} replay
  * @returns {void}
  */
-export function showViewer({ position, length, verdict }) {
-  Object.assign(slider, { max: length, value: position });
+export function showViewer({ position, length, verdict, waiting }) {
+  if (!waiting) Object.assign(slider, { max: length, value: position });
   setText("elapsed", `${clockText(position)} / ${clockText(length)}`);
   setText("verdict", verdict);
 }

@@ -1,0 +1,106 @@
+//go:build js
+
+package main
+
+import (
+	"fmt"
+	"syscall/js"
+	"time"
+
+	"github.com/peerfray/peerfray/demo/internal/game"
+	"github.com/peerfray/peerfray/engine/arena"
+	"github.com/peerfray/peerfray/engine/chat"
+	"github.com/peerfray/peerfray/engine/replay"
+)
+
+// Verification runs for verifyFor at a time, and then lets the page draw.
+const (
+	verifyFor   = 8 * time.Millisecond
+	verifyPause = 4 * time.Millisecond
+)
+
+// viewer plays a replay for the page. Whatever reads the file may have to wait for the network, so
+// it runs in a goroutine. Mostly that is done before the page has its thread back.
+type viewer struct {
+	recorded *replay.Replay
+	playback *replay.Player
+	fail     func(error)
+	verdict  string // of the verification
+
+	// winding says that a goroutine is opening or moving the playback, whose match must not be polled.
+	winding bool
+	target  *time.Duration // of the latest seek, until that begins
+	shown   *view
+}
+
+// watch starts to open a replay. One that does not verify is still shown, as far as it goes.
+func (c *client) watch(size int64, read js.Value) {
+	v := &viewer{fail: c.fail, winding: true}
+	*c = client{viewer: v}
+	go func() {
+		g := game.New(arena.Options{})
+		var err error
+		if v.recorded, err = replay.Open(g.Game, &remoteFile{size: size, read: read}, size); err == nil {
+			v.playback, err = v.recorded.Play()
+		}
+		if err == nil {
+			c.player, err = g.Sit(v.playback.Match, game.Watcher, chat.Settings{})
+		}
+		v.winding = false
+		if c.fail(err); err == nil {
+			v.verify()
+		}
+	}()
+}
+
+func (v *viewer) verify() {
+	var resumed time.Time
+	report, err := v.recorded.VerifyWithProgress(func(position time.Duration) error {
+		if time.Since(resumed) > verifyFor {
+			v.verdict = fmt.Sprintf("Verifying: %d%%", int(100*position.Seconds()/max(1, v.recorded.Length.Seconds())))
+			for time.Sleep(verifyPause); v.winding; {
+				time.Sleep(verifyPause)
+			}
+			resumed = time.Now()
+		}
+		return nil
+	})
+	if v.verdict = fmt.Sprintf("Verified: %d entries, ending in %v", report.Entries, report.Final); err != nil {
+		v.verdict = err.Error()
+	}
+}
+
+// seek takes the place of any earlier one that has not begun, as when the slider is dragged.
+func (c *client) seek(position time.Duration) {
+	if v := c.viewer; v != nil && c.playing() {
+		if v.target = &position; !v.winding {
+			v.wind(0)
+		}
+	}
+}
+
+func (v *viewer) wind(by time.Duration) {
+	v.winding = true
+	go func() {
+		err := v.playback.Advance(by)
+		for v.target != nil {
+			target := *v.target
+			v.target = nil
+			err = v.playback.Seek(target)
+		}
+		v.fail(err)
+		v.winding = false
+	}()
+}
+
+func (v *viewer) view() *replayView {
+	return &replayView{Position: v.playback.Position().Milliseconds(), Length: v.recorded.Length.Milliseconds(), Verdict: v.verdict}
+}
+
+// still returns the last picture again, without what happened in it.
+func (v *viewer) still() scene {
+	if v.shown != nil {
+		v.shown.Sights, v.shown.Replay.Waiting = []sight{}, true
+	}
+	return scene{Match: v.shown}
+}
