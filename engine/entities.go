@@ -73,7 +73,8 @@ func (e *Entities[T]) WithInterest(interest Interest[T]) *Entities[T] {
 type herd struct {
 	order      []EntityID // of every track
 	lastSpawn  EntityID
-	reconciled uint64 // the view's revision
+	reconciled uint64        // the view's revision
+	retracedAt time.Duration // in a playback
 }
 
 // current returns the feed as of the last event, or nil if the match is another game's.
@@ -89,10 +90,10 @@ func (e *Entities[T]) current(m *Match) *feed[T] {
 // reconcile brings the tracks into line with the register.
 func (f *feed[T]) reconcile(m *Match) {
 	v := m.seen()
-	if f.register == nil || f.reconciled == v.revision {
+	if f.register == nil || f.reconciled == v.revision && (!m.replaying || f.retracedAt == m.polledClock) {
 		return
 	}
-	f.reconciled = v.revision
+	f.reconciled, f.retracedAt = v.revision, m.polledClock
 	tenures, reorder := f.register.Get(m).Tenures, false
 	for id, t := range f.entities {
 		if _, exists := tenures[id]; !exists && !v.awaits(t.spawn) {
@@ -110,7 +111,9 @@ func (f *feed[T]) reconcile(m *Match) {
 		f.order = slices.Sorted(maps.Keys(f.entities))
 	}
 	for _, id := range f.order {
-		if tenure, exists := tenures[id]; exists && tenure.Owner != f.entities[id].owner.Player {
+		if tenure, exists := tenures[id]; exists && m.replaying {
+			f.retrace(m, id, tenure)
+		} else if exists && tenure.Owner != f.entities[id].owner.Player {
 			f.change(m, id, tenure)
 		}
 	}
@@ -132,10 +135,6 @@ func (f *feed[T]) release(m *Match, id EntityID, t *track[T]) {
 // overtaken the entry, or else the one that a handover came with, or else the last one seen.
 func (f *feed[T]) change(m *Match, id EntityID, tenure tenure) {
 	t := f.entities[id]
-	if m.replaying {
-		f.retrace(m, t, id, tenure)
-		return
-	}
 	f.release(m, id, t)
 	sample := core.Sample{At: m.polledClock, Arrived: m.polledAt, Body: tenure.Value}
 	if _, handedOver := m.Player(t.owner.Player); t.body != nil && !handedOver {

@@ -14,13 +14,18 @@ func (f *feed[T]) Exists(states []any, entity uint64) bool {
 	return exists
 }
 
-// retrace is change for a playback, whose updates run ahead of its entries. It takes nothing from
-// the track, so an entity is the same after a seek as after playing there.
-func (f *feed[T]) retrace(m *Match, t *track[T], id EntityID, tenure tenure) {
-	t.owner = msgs.Contact{Player: tenure.Owner}
+// retrace is change for a playback, whose updates run ahead of its entries. It is called at each
+// poll and takes nothing from the track, so an entity is the same after a seek as after playing there.
+func (f *feed[T]) retrace(m *Match, id EntityID, tenure tenure) {
 	m.handle.Lock()
 	defer m.handle.Unlock()
-	for _, sample := range m.handle.Peer.Trail(tenure.Owner, f.key(id), tenure.Value, m.polledClock) {
-		f.record(m, t, &sample)
+	t := f.entities[id]
+	trail, owners := m.handle.Peer.Trail(tenure.Owner, f.key(id), tenure.Value, m.polledClock)
+	if owners && t.followed && t.owner.Player == tenure.Owner {
+		return // take has kept it up
+	}
+	t.owner, t.followed = msgs.Contact{Player: tenure.Owner}, owners
+	for i := range trail {
+		f.record(m, t, &trail[i])
 	}
 }

@@ -84,6 +84,7 @@ type track[T any] struct {
 	arrived   time.Duration
 	history   motion.Follower[T] // kept for a body, and for everything in a playback
 	overheard bool               // the value came by [Stream.Overhear], and the stream may be behind it
+	followed  bool               // in a playback, the entity shows its owner's updates and nothing else
 	spawn     Request            // of an entity that is not yet confirmed
 }
 

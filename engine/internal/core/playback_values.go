@@ -48,16 +48,17 @@ func (p *Playback) playValue(r *Record) error {
 	return nil
 }
 
-// Trail returns what a playback shows of an entity that has just come to an owner: that player's
-// updates. Until the first of them it shows the last value of an owner who has left, or else the
-// one that the spawn or the handover logged.
-func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now time.Duration) []Sample {
+// Trail returns what a playback shows of an entity, and whether that is just its owner's updates.
+// Until the first of those it shows the last value of an owner who has left, or else the one that
+// the spawn or the handover logged.
+func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now time.Duration) (trail []Sample, owners bool) {
 	var own, ahead []Sample
 	var former *Sample
 	var formerOwner msgs.Contact
 	for id, player := range p.players {
 		h := player.values[key]
-		if h == nil {
+		// Whether a stray value has been swept yet must make no difference.
+		if h == nil || h.newest().At < now-StrayValue && p.ledger().Roster.Find(id) == nil {
 			continue
 		}
 		past := len(h.samples)
@@ -72,12 +73,12 @@ func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now 
 	}
 	// The owner's own may date from an earlier time that it had the entity.
 	if past := len(own) - len(ahead); past > 0 && (former == nil || former.At < own[past-1].At+handoverOverlap) {
-		return own
+		return own, true
 	}
 	if former != nil && p.ledger().Roster.Seated(formerOwner.Player, formerOwner.Incarnation) == nil {
 		logged = former.Body
 	}
-	return append([]Sample{{At: now, Arrived: now, Body: logged}}, ahead...)
+	return append([]Sample{{At: now, Arrived: now, Body: logged}}, ahead...), false
 }
 
 // Register is the feed of a kind of entity.
