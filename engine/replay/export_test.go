@@ -17,6 +17,15 @@ func Blocks(file []byte) (contents [][]byte) {
 	return contents
 }
 
+const (
+	MinSpacing      = minSpacing
+	BlockPrefix     = blockPrefix
+	CheckpointBlock = checkpointBlock
+)
+
+// Checkpoints is how many a replay knows of, in its file or in memory.
+func (r *Replay) Checkpoints() int { return len(r.index.points) - 1 }
+
 // Newest is the format that is recorded.
 var Newest = stored.Newest().Version
 

@@ -139,12 +139,14 @@ func (s *shoot) saveAt(p *enginetest.Peer) {
 var stories = []struct {
 	name           string
 	peers, players int
+	passAdmin      bool
 	play           func(*shoot, []*enginetest.Peer)
 }{
-	{"moderated", 4, 5, moderated},
-	{"forked", 2, 16, forked},
-	{"crowded", 16, 16, crowded},
-	{"refilled", 16, 16, refilled},
+	{"moderated", 4, 5, false, moderated},
+	{"forked", 2, 16, false, forked},
+	{"crowded", 16, 16, false, crowded},
+	{"refilled", 16, 16, false, refilled},
+	{"governed", 4, 16, true, governed},
 }
 
 // moderated has every kind of request and every way to leave.
@@ -250,4 +252,35 @@ func refilled(s *shoot, peers []*enginetest.Peer) {
 	s.wait(2 * time.Second)
 	s.do(s.roll.Submit(s.add("newcomer").Match, 6))
 	s.saveAt(peers[1])
+}
+
+// governed closes and reopens the match, prefers a host, and has the admin's role pass on. It is
+// also large enough for a checkpoint, which is made while the match is closed.
+func governed(s *shoot, peers []*enginetest.Peer) {
+	a, b, c := peers[0], peers[1], peers[2]
+	ewe := s.spawn(s.sheep, c, 10)
+	s.do(a.Match.SetOpen(false))
+	s.do(a.Match.PreferHost(c.ID()))
+	ok(s.t, s.sheep.Publish(c.Match, ewe, 11), s.walker.Publish(c.Match, 1))
+	for step := 0; s.file.Len() < replay.MinSpacing+4<<10; step++ {
+		for i := range 256 {
+			ok(s.t, s.walker.Publish(b.Match, 1<<40+step<<8+i))
+		}
+		s.wait(10 * time.Millisecond)
+	}
+	stranger := s.add("stranger")
+	s.wait(10 * time.Second)
+	if !errors.Is(stranger.Err(), engine.ErrNotOpen) || s.Host() != c {
+		s.t.Fatalf("the stranger got %v, and %s is the host", stranger.Err(), s.Host().Name)
+	}
+
+	a.Match.Leave()
+	s.wait(3 * time.Second)
+	s.do(b.Match.SetOpen(true)) // as the new admin
+	stranger.Restart()
+	s.settle()
+	s.do(s.roll.Submit(stranger.Match, 6))
+	s.do(b.Match.PreferHost(engine.PlayerID{}))
+	s.do(b.Match.SetOpen(false))
+	s.saveAt(b)
 }

@@ -216,7 +216,7 @@ func FuzzRecords(f *testing.F) {
 		_, verifying := r.Verify()
 		player, playing := r.Play()
 		if playing == nil {
-			playing = player.Advance(r.Length)
+			playing = errors.Join(player.Advance(r.Length), player.Seek(r.Length))
 			for range player.Match.Poll() {
 			}
 		}

@@ -19,6 +19,9 @@ import (
 	"github.com/peerfray/peerfray/engine/replay"
 )
 
+// firstSamples is how many format 1 has.
+const firstSamples = 9
+
 var writeSamples = flag.Bool("write-samples", false, "write the samples that testdata lacks, in the newest formats")
 
 // Each sample in testdata is named for its format and its story, and has beside it a text of what
@@ -33,7 +36,7 @@ func TestSamplesOpenAsTheyDid(t *testing.T) {
 		}
 	}
 	texts, err := filepath.Glob("testdata/*.txt")
-	if err != nil || len(texts) < 2*len(stories)+1 {
+	if err != nil || len(texts) < firstSamples {
 		t.Fatalf("the samples are %v: %v", texts, err)
 	}
 	for _, text := range texts {
@@ -51,11 +54,17 @@ func TestSamplesOpenAsTheyDid(t *testing.T) {
 
 func TestEveryStoryIsRecordedInTheNewestFormatAndOpens(t *testing.T) {
 	files := newSamples(t)
-	for story, shows := range map[string]string{"moderated": ": kicked", "forked": "forked true", "crowded": "releases 2", "refilled": "releases 1", "cut": "cut true"} {
+	for story, shows := range map[string]string{
+		"moderated": ": kicked", "forked": "forked true", "crowded": "releases 2", "refilled": "releases 1", "cut": "cut true",
+		"governed": `"b" in seat 1, admin true`,
+	} {
 		name := fmt.Sprintf("%d-%s.replay", replay.Newest, story)
 		if text := describe(t, name, files[name]); !strings.Contains(text, shows) || strings.Contains(text, "desync true") {
 			t.Errorf("%s should show %q and no desync:\n%s", name, shows, text)
 		}
+	}
+	if len(checkpointsOf(files[fmt.Sprintf("%d-governed.replay", replay.Newest)])) == 0 {
+		t.Error("no story has a checkpoint")
 	}
 }
 
@@ -78,7 +87,9 @@ func newSamples(t *testing.T) map[string][]byte {
 	}
 	for _, story := range stories {
 		s := &shoot{fair: newFair(), t: t}
-		s.Sim = enginetest.New(s.Game, enginetest.Options{Seed: 1, Rate: 5, MaxPlayers: story.players, Network: enginetest.Conditions{Delay: 20 * time.Millisecond}})
+		s.Sim = enginetest.New(s.Game, enginetest.Options{
+			Seed: 1, Rate: 5, MaxPlayers: story.players, PassAdmin: story.passAdmin, Network: enginetest.Conditions{Delay: 20 * time.Millisecond},
+		})
 		peers, err := s.Start(strings.Split("abcdefghijklmnop"[:story.peers], "")...)
 		ok(t, err)
 		s.recorder, err = replay.Record(peers[1].Match, &s.file)
@@ -184,6 +195,10 @@ func (g *fair) describeMatch(m *engine.Match) []string {
 	lines := []string{
 		fmt.Sprintf("rate %d, paused %t, barred %q, groups %v, traders pause %t", m.Rate(), m.Paused(), barred, m.Groups(), m.Permits("traders", "pause")),
 		g.stall.Get(m).String(), fmt.Sprint("entities ", herds),
+	}
+	// The oldest samples have no such line, so it is left out while it says what they would.
+	if preferred := m.PreferredHost(); !m.Open() || preferred != (engine.PlayerID{}) {
+		lines = append(lines, fmt.Sprintf("open %t, preferred host %.4s", m.Open(), preferred))
 	}
 	for _, p := range m.Players() {
 		a := m.Account(p.ID)
