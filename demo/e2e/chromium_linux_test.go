@@ -15,13 +15,13 @@ import (
 
 // tab is a page in headless Chromium.
 type tab struct {
-	t     *testing.T
+	t     testing.TB
 	ctx   context.Context
 	close context.CancelFunc
 }
 
 // startChromium returns a browser's first tab. Call it only inside a namespace.
-func startChromium(t *testing.T) *tab {
+func startChromium(t testing.TB) *tab {
 	t.Helper()
 	// None of chromedp's defaults, which stop the throttling that real tabs suffer.
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), chromedp.ExecPath("chromium"), chromedp.Headless,
@@ -114,7 +114,7 @@ func (b *tab) screenshot(name string) {
 }
 
 // savePicture takes one only if PEERFRAY_SCREENSHOTS asks for it.
-func savePicture(t *testing.T, name string, take func() []byte) {
+func savePicture(t testing.TB, name string, take func() []byte) {
 	t.Helper()
 	if folder := os.Getenv("PEERFRAY_SCREENSHOTS"); folder != "" {
 		must(t, os.MkdirAll(folder, 0o755))
@@ -179,7 +179,7 @@ func (b *tab) play(invite, name, query string) viewPlayer {
 }
 
 // awaitBuild waits until a door can serve the browser version, which may take minutes.
-func awaitBuild(t *testing.T, invite string) {
+func awaitBuild(t testing.TB, invite string) {
 	t.Helper()
 	response, err := http.Get(invite[:len(invite)-len("ABCDEFGH")] + "game.wasm")
 	if err != nil || response.StatusCode != http.StatusOK {

@@ -19,14 +19,7 @@ const isolatedVariable = "PEERFRAY_E2E_ISOLATED"
 func isolate(t *testing.T, needs ...string) bool {
 	t.Helper()
 	if os.Getenv(isolatedVariable) != "" {
-		ip(t, "link set lo up", "link add lan0 type veth peer name lan1", "addr add 10.77.0.1/24 dev lan0",
-			// An IPv6 address would appear a moment later, and Chromium drops its requests at such a change.
-			"link set lan0 addrgenmode none", "link set lan1 addrgenmode none",
-			"link set lan0 up", "link set lan1 up", "route add default dev lan0")
-		eventually(t, "the LAN is up", func() bool { return len(lan.Interfaces()) > 0 })
-		if err := syscall.Mount("tmpfs", "/run", "tmpfs", 0, ""); err != nil {
-			t.Fatal(err)
-		}
+		furnishNamespace(t)
 		return true
 	}
 	// A browser without a GPU fills both cores, and two would starve each other into forks.
@@ -60,7 +53,18 @@ func isolate(t *testing.T, needs ...string) bool {
 	return false
 }
 
-func ip(t *testing.T, commands ...string) {
+func furnishNamespace(t testing.TB) {
+	ip(t, "link set lo up", "link add lan0 type veth peer name lan1", "addr add 10.77.0.1/24 dev lan0",
+		// An IPv6 address would appear a moment later, and Chromium drops its requests at such a change.
+		"link set lan0 addrgenmode none", "link set lan1 addrgenmode none",
+		"link set lan0 up", "link set lan1 up", "route add default dev lan0")
+	eventually(t, "the LAN is up", func() bool { return len(lan.Interfaces()) > 0 })
+	if err := syscall.Mount("tmpfs", "/run", "tmpfs", 0, ""); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func ip(t testing.TB, commands ...string) {
 	t.Helper()
 	for _, command := range commands {
 		if output, err := exec.Command("ip", strings.Fields(command)...).CombinedOutput(); err != nil {
