@@ -42,10 +42,10 @@ func convert(to, from reflect.Value) {
 				convert(field, from.Field(i))
 			}
 		}
+	case (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map) && from.IsNil():
+		to.SetZero()
 	case from.CanConvert(t):
 		to.Set(from.Convert(t))
-	case from.IsNil():
-		to.SetZero()
 	case kind == reflect.Pointer:
 		to.Set(converted(t.Elem(), from.Elem()).Addr())
 	case kind == reflect.Slice:
