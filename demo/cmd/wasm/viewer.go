@@ -97,10 +97,10 @@ func (v *viewer) view() *replayView {
 	return &replayView{Position: v.playback.Position().Milliseconds(), Length: v.recorded.Length.Milliseconds(), Verdict: v.verdict}
 }
 
-// still returns the last picture again, without what happened in it.
+// still returns the last picture again, marked so that the page does not draw it.
 func (v *viewer) still() scene {
 	if v.shown != nil {
-		v.shown.Sights, v.shown.Replay.Waiting = []sight{}, true
+		v.shown.Replay.Waiting = true
 	}
 	return scene{Match: v.shown}
 }

@@ -19,8 +19,8 @@ type Playback struct {
 	ledger host.Ledger
 	// quiet says that the game is not to be told of records, but of the state after them.
 	quiet bool
-	// seeking says that states are not hashed, which for a large one costs more than all else. A
-	// state that has gone wrong still fails the first check after Show.
+	// seeking says that states are not hashed, nor values and messages decoded, which is most of
+	// the work. A state that has gone wrong still fails the first check after Show.
 	seeking bool
 	checked int
 }
@@ -64,6 +64,8 @@ func (p *Playback) Play(r *Record) error {
 		return p.playEntry(r)
 	case r.Message == nil || int(*r.Message) >= len(p.game.Messages):
 		return errors.New("a record is of no known kind")
+	case p.seeking:
+		return nil
 	}
 	value, err := p.game.Messages[*r.Message].Decode(r.Body)
 	if err == nil && !p.quiet {

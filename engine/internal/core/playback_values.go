@@ -27,6 +27,9 @@ func (p *Playback) CheckValue(r *Record) error {
 	if stream >= len(p.game.Streams) || p.game.Streams[stream].Entities != (r.Value.Entity != 0) {
 		return fmt.Errorf("there is no such stream as %d", stream)
 	}
+	if p.seeking {
+		return nil // a track ignores what it cannot decode
+	}
 	_, err := p.decode(stream, r.Body)
 	return err
 }

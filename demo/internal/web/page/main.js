@@ -38,7 +38,7 @@ function frame() {
   level = scene.level ?? level;
   show("hud", match !== null);
   show("door", match === null);
-  if (match && level) present(level, match, withMesh, now);
+  if (match && level && !match.replay?.waiting) present(level, match, withMesh, now);
   // A page that found its match in a list comes back to it after a reload.
   if (match && !before && exported && location.pathname.endsWith("/")) rememberMatch(match.code);
   scene.lines?.forEach(addLine);

@@ -55,8 +55,8 @@ export function replayStep(now) {
  * @param {NonNullable<MatchView["replay"]>} replay
  * @returns {void}
  */
-export function showViewer({ position, length, verdict, waiting }) {
-  if (!waiting) Object.assign(slider, { max: length, value: position });
+export function showViewer({ position, length, verdict }) {
+  Object.assign(slider, { max: length, value: position });
   setText("elapsed", `${clockText(position)} / ${clockText(length)}`);
   setText("verdict", verdict);
 }
