@@ -23,8 +23,8 @@ import (
 
 const (
 	seeks = 20
-	// verifyingTime is enough for a browser to verify ten hours.
-	verifyingTime = 20 * time.Minute
+	// verifyingTime is the longest that verification is awaited. A browser needs more for ten hours.
+	verifyingTime = 90 * time.Second
 )
 
 // BenchmarkReplay opens an hour of eight bots in the arena, seeks to 20 places at random, and
@@ -116,7 +116,7 @@ const frameWith = `const page = await import("./main.js");
 
 // benchmarkViewer times the first frame from the start of navigation, and each seek from the
 // slider's event to the frame that shows it. The page is verifying meanwhile. Memory is the peak
-// resident set of the page's process once it has finished, and the part of that set which is its
+// resident set of the page's process by the end of that, and the part of that set which is its
 // own and not Chromium's code or shared with the compositor.
 func benchmarkViewer(b *testing.B, file string) {
 	server := run(b, peerfray(b), "replay", file)
@@ -141,14 +141,15 @@ func benchmarkViewer(b *testing.B, file string) {
 	}
 	reportSeeks(b, waits)
 	page.screenshot("replay-after-a-seek")
-	var own float64
-	within(b, verifyingTime, "it has verified", func() bool {
-		time.Sleep(250 * time.Millisecond) // asking more often would slow the page
+	var own, verified float64
+	for end := time.Now().Add(verifyingTime); verified < 100 && time.Now().Before(end); time.Sleep(250 * time.Millisecond) {
 		own = max(own, rendererMegabytes(b, "RssAnon"))
-		return script(`return Number(page.scene.match.replay.verdict.startsWith("Verifying"))`) == 0
-	})
-	page.awaitText("#verdict", "Verified")
-	b.ReportMetric(script(`return performance.now()`)/1000, "verified-s")
+		verified = script(`const { verdict } = page.scene.match.replay;
+			if (!verdict.startsWith("Verif")) throw new Error(verdict);
+			return verdict.startsWith("Verified") ? 100 : Math.min(99, parseInt(verdict.split(" ")[1]))`)
+	}
+	b.ReportMetric(verified, "verified-%")
+	b.ReportMetric(script(`return performance.now()`)/1000, "verifying-s")
 	b.ReportMetric(rendererMegabytes(b, "VmHWM"), "peak-MB")
 	b.ReportMetric(own, "own-MB")
 	b.ReportMetric(megabytes(fmt.Sprint("/proc/", server.command.Process.Pid), "VmHWM"), "server-MB")

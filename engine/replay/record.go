@@ -128,6 +128,11 @@ func (r *Recorder) writeCheckpoint(snapshot core.Record) {
 	r.coder, r.checkpointAt = coder{format: r.coder.format}, r.written+spacingAfter(len(content))
 }
 
+func (r *Recorder) writeEnd() {
+	r.index.end = r.latest.reached
+	r.write(appendBlock(appendBlock(nil, r.index.pack()), nil))
+}
+
 // Close ends the replay. It does not close the writer.
 func (r *Recorder) Close() error {
 	if r.closing {
@@ -138,8 +143,7 @@ func (r *Recorder) Close() error {
 	r.handle.Peer.CloseJournal()
 	r.handle.Unlock()
 	if r.Flush() == nil {
-		r.index.end = r.latest.reached
-		r.write(appendBlock(appendBlock(nil, r.index.pack()), nil))
+		r.writeEnd()
 	}
 	return r.err
 }
