@@ -28,9 +28,18 @@ var (
 	errChecksum = errors.New("a checksum is wrong")
 )
 
+// prefixOf takes a block's content in any number of parts.
+func prefixOf(content ...[]byte) []byte {
+	var length, sum uint32
+	for _, part := range content {
+		length, sum = length+uint32(len(part)), crc32.Update(sum, crc32.IEEETable, part)
+	}
+	prefix := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, length), sum)
+	return binary.BigEndian.AppendUint32(prefix, crc32.ChecksumIEEE(prefix))
+}
+
 func appendBlock(file, content []byte) []byte {
-	prefix := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(content))), crc32.ChecksumIEEE(content))
-	return append(binary.BigEndian.AppendUint32(append(file, prefix...), crc32.ChecksumIEEE(prefix)), content...)
+	return append(append(file, prefixOf(content)...), content...)
 }
 
 // blocks reads a file's blocks in order.

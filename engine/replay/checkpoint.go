@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/core"
-	"github.com/peerfray/peerfray/engine/internal/stored"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
 )
@@ -39,8 +38,18 @@ func checkpointTime(content []byte) time.Duration {
 	return unpackStep(reader, 0)
 }
 
-func packCheckpoint(format *stored.Format, records []core.Record) ([]byte, error) {
-	return (&coder{format: format}).packBlock(&bits.Writer{}, checkpointBlock, records)
+// packCheckpoint returns what [coder.packBlock] would, but in parts. Copying a large snapshot
+// would cost more than encoding it did.
+func packCheckpoint(snapshot core.Record, values []core.Record) (parts [][]byte) {
+	var head bits.Writer
+	head.Uint(checkpointBlock, 8)
+	head.Bool(true)
+	packStep(&head, 0, snapshot.At)
+	head.Uint(snapshotRecord, kindBits)
+	head.Varint(uint64(snapshot.Cause))
+	head.Varint(uint64(len(snapshot.Snapshot)))
+	tail, _ := (&coder{at: snapshot.At}).packBlock(&bits.Writer{}, checkpointBlock, values) // only an entry can fail
+	return [][]byte{head.Data(), snapshot.Snapshot, tail[1:]}
 }
 
 // latest is the newest update of each value in the records so far. The recorder and

@@ -36,7 +36,7 @@ func TestRepeatedRecordingVerifies(t *testing.T) {
 	}
 }
 
-// BenchmarkLargeState records a large state, with messages enough for three
+// BenchmarkLargeState records a large state that keeps changing, with messages enough for three
 // checkpoints. It reports the flushes that made one, the worst of the others, the checkpoints'
 // share of the file, and a seek.
 func BenchmarkLargeState(b *testing.B) {
@@ -44,7 +44,8 @@ func BenchmarkLargeState(b *testing.B) {
 	for _, size := range []int{1e6, 10e6} {
 		b.Run(fmt.Sprintf("%.0fMB", float64(size)/1e6), func(b *testing.B) {
 			g := newFarm()
-			engine.NewState(g.Game, "field", engine.Hooks[[]cell]{New: func() []cell { return slices.Repeat([]cell{{1 << 30, 1 << 30}}, size/11) }})
+			field := engine.NewState(g.Game, "field", engine.Hooks[[]cell]{New: func() []cell { return slices.Repeat([]cell{{1 << 30, 1 << 30}}, size/11) }})
+			dig := engine.NewAction(field, "dig", engine.Rules[[]cell, int]{For: engine.Players, Execute: func(f *[]cell, _ engine.Context, at int) { (*f)[at].Height++ }})
 			sim := enginetest.New(g.Game, enginetest.Options{})
 			peers, err := sim.Start("a")
 			ok(b, err)
@@ -56,7 +57,8 @@ func BenchmarkLargeState(b *testing.B) {
 			var written, checkpoints int64
 			var worst, others time.Duration
 			for hay := make([]byte, size/100); written < int64(30*size); {
-				ok(b, g.hay.Send(peers[0].Match, hay), sim.Run(time.Millisecond))
+				_, err := dig.Submit(peers[0].Match, int(written/1000))
+				ok(b, err, g.hay.Send(peers[0].Match, hay), sim.Run(time.Millisecond))
 				began := time.Now()
 				ok(b, recorder.Flush())
 				took := time.Since(began)

@@ -56,11 +56,6 @@ func (r *Recorder) write(data []byte) {
 	}
 }
 
-func (r *Recorder) writeBlock(content []byte, err error) {
-	r.err = errors.Join(r.err, err)
-	r.write(appendBlock(nil, content))
-}
-
 // Flush writes what has happened since it was last called, which is the most that a crash can
 // lose. Call it a few times a second. After an error, nothing more is written.
 func (r *Recorder) Flush() error {
@@ -110,7 +105,9 @@ func (r *Recorder) writeRecords(records []core.Record) {
 	if len(r.index.points) == 0 {
 		r.index.points = []point{{at: records[0].At, offset: r.written}}
 	}
-	r.writeBlock(r.coder.packBlock(&r.writer, recordsBlock, records))
+	content, err := r.coder.packBlock(&r.writer, recordsBlock, records)
+	r.err = errors.Join(r.err, err)
+	r.write(appendBlock(nil, content))
 	for i := range records {
 		// A snapshot tells what the next checkpoint will cost.
 		if size := len(records[i].Snapshot); size > 0 {
@@ -122,10 +119,13 @@ func (r *Recorder) writeRecords(records []core.Record) {
 }
 
 func (r *Recorder) writeCheckpoint(snapshot core.Record) {
-	r.index.points = append(r.index.points, point{at: r.latest.reached, offset: r.written})
-	content, err := packCheckpoint(r.coder.format, append([]core.Record{snapshot}, r.latest.records()...))
-	r.writeBlock(content, err)
-	r.coder, r.checkpointAt = coder{format: r.coder.format}, r.written+spacingAfter(len(content))
+	start, parts := r.written, packCheckpoint(snapshot, r.latest.records())
+	r.index.points = append(r.index.points, point{at: r.latest.reached, offset: start})
+	r.write(prefixOf(parts...))
+	for _, part := range parts {
+		r.write(part)
+	}
+	r.coder, r.checkpointAt = coder{format: r.coder.format}, r.written+spacingAfter(int(r.written-start))
 }
 
 func (r *Recorder) writeEnd() {

@@ -2,13 +2,11 @@ package replay
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
-	"github.com/peerfray/peerfray/engine/internal/core"
 )
 
 // Report says what [Replay.Verify] went through.
@@ -84,8 +82,8 @@ func (v *verifier) check(kind byte, content []byte) error {
 	v.latest.note(&snapshot)
 	v.latest.sweep(v.playback.Peer)
 	offset := v.cursor.blocks.start
-	if want, err := packCheckpoint(v.replay.format, append([]core.Record{snapshot}, v.latest.records()...)); err != nil || !bytes.Equal(content, want) {
-		return v.replay.unverified(snapshot.At, errors.Join(fmt.Errorf("the checkpoint at byte %d differs from what the records before it give", offset), err))
+	if !bytes.Equal(content, slices.Concat(packCheckpoint(snapshot, v.latest.records())...)) {
+		return v.replay.unverified(snapshot.At, fmt.Errorf("the checkpoint at byte %d differs from what the records before it give", offset))
 	}
 	v.found.points = append(v.found.points, point{at: v.cursor.reached, offset: offset})
 	return nil
