@@ -46,3 +46,18 @@ func TestReplayOfACrashVerifiesAndADamagedOneDoesNot(t *testing.T) {
 		t.Errorf("a damaged replay gave: %s", p.text())
 	}
 }
+
+func TestReplayWithATailOfZerosVerifiesFromAFileOrAPipe(t *testing.T) {
+	t.Parallel()
+	data, err := os.ReadFile("../testdata/1.replay")
+	must(t, err)
+	clear(data[len(data)/2:])
+	file := filepath.Join(t.TempDir(), "match.replay")
+	must(t, os.WriteFile(file, data, 0o600))
+	for _, script := range []string{`"$0" replay "$1" --verify`, `cat "$1" | "$0" replay /dev/stdin --verify`} {
+		p := run(t, "sh", "-c", script, peerfray(t), file)
+		if p.exitCode() != 0 || !strings.Contains(p.text(), "was cut short") || !strings.Contains(p.text(), "All hashes agree") {
+			t.Errorf("%s gave: %s", script, p.text())
+		}
+	}
+}

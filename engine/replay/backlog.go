@@ -64,9 +64,12 @@ func (b *backlog) playValues(until time.Duration, play func(*core.Record) error)
 			}
 			b.weight -= queue[played].Weight()
 		}
-		if clear(queue[:played]); played == len(queue) {
+		switch clear(queue[:played]); {
+		case len(queue) == 0:
 			delete(b.values, player)
-		} else {
+		case played == len(queue): // as it is all through a seek
+			b.values[player] = queue[:0]
+		default:
 			b.values[player] = queue[played:]
 		}
 	}

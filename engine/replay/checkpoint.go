@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
+	"sort"
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/core"
@@ -18,7 +18,7 @@ import (
 const (
 	// Checkpoints are spaced by bytes, since those are what a seek pays for. A browser gets
 	// through minSpacing in a few frames.
-	minSpacing = 128 << 10
+	minSpacing = 64 << 10
 	// spacingRatio is how many times its own size must follow a snapshot before the next
 	// checkpoint. That bounds their share of the file, and of the recorder's time.
 	spacingRatio = 8
@@ -118,8 +118,10 @@ func (l *latest) records() []core.Record {
 			records = append(records, core.Record{At: u.at, From: s.contact, Value: &key, Body: bytes.Clone(u.body)})
 		}
 	}
-	slices.SortFunc(records, func(a, b core.Record) int {
-		return cmp.Or(bytes.Compare(a.From.Player[:], b.From.Player[:]), cmp.Compare(a.Value.Stream, b.Value.Stream), cmp.Compare(a.Value.Entity, b.Value.Entity))
+	// slices.SortFunc would add a copy of itself to every browser's download.
+	sort.Slice(records, func(i, j int) bool {
+		a, b := &records[i], &records[j]
+		return cmp.Or(bytes.Compare(a.From.Player[:], b.From.Player[:]), cmp.Compare(a.Value.Stream, b.Value.Stream), cmp.Compare(a.Value.Entity, b.Value.Entity)) < 0
 	})
 	return records
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"runtime/debug"
 	"syscall/js"
 	"time"
 
@@ -18,6 +19,9 @@ const (
 	verifyFor   = 8 * time.Millisecond
 	verifyPause = 4 * time.Millisecond
 )
+
+// gcPercent is high because a viewer's heap is small, and at the default a seek pays for a collection.
+const gcPercent = 300
 
 // viewer plays a replay for the page. Whatever reads the file may have to wait for the network, so
 // it runs in a goroutine. Mostly that is done before the page has its thread back.
@@ -37,6 +41,7 @@ type viewer struct {
 func (c *client) watch(size int64, read js.Value) {
 	v := &viewer{fail: c.fail, winding: true}
 	*c = client{viewer: v}
+	debug.SetGCPercent(gcPercent)
 	go func() {
 		g := game.New(arena.Options{})
 		var err error
