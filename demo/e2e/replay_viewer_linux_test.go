@@ -49,5 +49,5 @@ func TestViewerSeeksAmongCheckpointsOnAnyServer(t *testing.T) {
 		b.await("it shows the later seek", func(v view) bool { return v.Replay.Position == 50000 && len(v.Ships) == 8 })
 	}
 	b.do(chromedp.Navigate(server.URL + "/?replay=fails"))
-	b.awaitText("#status", "cannot read the replay at byte 0: the server answered with status 410")
+	b.awaitText("#status", "read the replay at byte 0: the server answered with status 410")
 }

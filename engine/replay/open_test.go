@@ -111,7 +111,7 @@ func TestZerosFromAnywhereToTheEndCountAsACut(t *testing.T) {
 			starts = append(starts, at)
 		}
 		for _, at := range append(starts, len(whole.file)-replay.BlockPrefix, len(whole.file)-1) {
-			zeroed := append(whole.file[:at:at], make([]byte, len(whole.file)-at+at%2*100_000)...)
+			zeroed := slices.Concat(whole.file[:at], make([]byte, len(whole.file)-at+at%2*100_000))
 			// Zeros that were there anyway are not lost.
 			cut, err := replay.Read(whole.game, whole.file[:len(whole.file)-len(bytes.TrimLeft(whole.file[at:], "\x00"))])
 			ok(t, err)
