@@ -22,7 +22,9 @@ func (a *audit) begin(index uint64, digest msgs.Hash) {
 	a.index, a.tag, a.decideAt, a.decided = index, digest.Tag(), a.now.Awake+auditWait, false
 }
 
-func (a *audit) restart() { a.index, a.tag, a.donor = 0, 0, msgs.PlayerID{} }
+func (a *audit) restart() {
+	a.index, a.tag, a.donor, a.history.awaitsRepair = 0, 0, msgs.PlayerID{}, false
+}
 
 // step asks for a repair if another state is more common than this one.
 // The host's state breaks a tie, but the host too can be outvoted.
@@ -47,7 +49,7 @@ func (a *audit) step() {
 		return
 	}
 	a.decided = true
-	if donor != nil && votes[donor.beat.CheckTag] > votes[a.tag] {
+	if a.history.awaitsRepair = donor != nil && votes[donor.beat.CheckTag] > votes[a.tag]; a.history.awaitsRepair {
 		a.donor = donor.id()
 		donor.link.Send(&msgs.ReqState{})
 	}

@@ -20,6 +20,8 @@ type history struct {
 	voters    []quorum.Voter // latest's
 	changedAt uint64         // the index of the last change to them, if that is unconfirmed
 	witness   *quorum.Voter  // of that change
+	// awaitsRepair keeps more of the log, which has to reach back to a state that is on its way.
+	awaitsRepair bool
 	// revision rises whenever either roster may have changed.
 	revision uint64
 }
@@ -108,7 +110,9 @@ func (h *history) confirm(index uint64, applied func(*msgs.Entry, *Outcome)) {
 		applied(e, &outcome)
 	}
 	h.revision++
-	h.log.Compact(index, h.retain, retainedBytes)
+	if !h.awaitsRepair || h.log.Len() > 3*retainedEntries {
+		h.log.Compact(index, h.retain, retainedBytes)
+	}
 }
 
 // restart replaces the state and the log.

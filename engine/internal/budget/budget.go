@@ -41,6 +41,9 @@ const (
 	// So a join ends even if the game alone could fill the link.
 	owedLimit = 70 * time.Millisecond
 	mostOwed  = 4 << 10
+	// If the log alone fills it, bulk still goes once in trickleGap.
+	trickleGap   = 200 * time.Millisecond
+	trickleLimit = 170 * time.Millisecond
 
 	// What is not spent is saved for burstTime, and never beyond what a socket's buffer holds.
 	// Until there has been a queue, enough is saved for a usual snapshot to go at once.
@@ -76,7 +79,7 @@ func New() Budget { return Budget{control: newControl(), paidUntil: never, bulkA
 func (b *Budget) OpenAt(class Class) time.Duration {
 	switch {
 	case class == Bulk && b.owed > 0:
-		return b.paidUntil - owedLimit
+		return min(b.paidUntil-owedLimit, max(b.paidUntil-trickleLimit, b.bulkAt+trickleGap))
 	case class >= Messages && b.spare > 0:
 		return never
 	}

@@ -100,7 +100,7 @@ func TestAQueueIsTheUplinksOnlyIfMostLinksShowItOnTheWayOut(t *testing.T) {
 		"the way back":  {[]*Gauge{slowBack, slowBack}, false},
 	} {
 		u := NewUplink()
-		u.Survey(c.gauges, len(c.gauges), now)
+		u.Survey(c.gauges, len(c.gauges), 0, now)
 		if u.Tight(now) != c.tight || (u.Pace(now) > 0) != c.tight || u.Explains(slow.reading, now) != c.tight {
 			t.Errorf("%s: tight is %t, and the pace %v", name, u.Tight(now), u.Pace(now))
 		}

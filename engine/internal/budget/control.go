@@ -56,7 +56,7 @@ type control struct {
 
 // episode is one standing queue.
 type episode struct {
-	rate        float64 // that was in use when it began
+	rate        float64 // that was in use when it began, or would have been allowed
 	ceiling     float64 // the budget's, likewise
 	readings    float64
 	queue       time.Duration
@@ -71,6 +71,13 @@ func (c *control) Rate() float64 { return c.rate }
 
 // Tight reports whether the path has lately been full.
 func (c *control) Tight(now time.Duration) bool { return now-c.queuedAt < tightTime }
+
+// Forgive takes back what has been learnt from a queue that turned out to be another path's.
+func (c *control) Forgive(now time.Duration) {
+	if c.Tight(now) {
+		*c = newControl()
+	}
+}
 
 // Paced says that a frame has had to wait for the pace.
 func (c *control) Paced() { c.wanting = true }
@@ -113,7 +120,7 @@ func (c *control) grow(r Reading, step, now time.Duration) {
 func (c *control) drain(r Reading, now time.Duration) {
 	e := c.episode
 	if e == nil {
-		e = &episode{rate: min(c.rate, r.Arriving), ceiling: c.rate}
+		e = &episode{rate: min(c.rate, max(r.Arriving, firstRate)), ceiling: c.rate}
 		e.expectDrain(r.Queue, now)
 		c.episode = e
 	}

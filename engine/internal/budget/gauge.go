@@ -18,6 +18,10 @@ const (
 	// baseMemory is how long the fastest round trip is remembered, at least.
 	baseMemory = 30 * time.Second
 	baseNoise  = 3 * time.Millisecond
+	// A delay of up to longestDetour that has stood for detourTime, although the rate was cut, is
+	// a longer path and no queue.
+	longestDetour = 200 * time.Millisecond
+	detourTime    = 3 * time.Second
 	// rateMemory is the least time over which a rate is measured.
 	rateMemory = 150 * time.Millisecond
 )
@@ -62,6 +66,7 @@ type Gauge struct {
 	falls         int // the samples behind jitter
 	above         int // samples in a row that showed a queue
 	aboveSince    time.Duration
+	least, most   time.Duration // of the queue since then
 	sampledAt     time.Duration
 	peerTime      time.Duration
 	arrived       meter
@@ -90,7 +95,11 @@ func (g *Gauge) Take(s Sample, now time.Duration) Reading {
 	if g.above++; g.queue <= limit {
 		g.above = 0
 	} else if g.above == 1 {
-		g.aboveSince = now
+		g.aboveSince, g.least, g.most = now, g.queue, g.queue
+	}
+	if g.least, g.most = min(g.least, g.queue), max(g.most, g.queue); g.above > 0 && now-g.aboveSince > detourTime && g.most <= longestDetour {
+		longer := g.Base() + g.least
+		g.base, g.queue, g.above = [2]time.Duration{longer, longer}, g.queue-g.least, 0
 	}
 	g.reading = Reading{Queue: g.queue, Arriving: g.arrived.rate(g.peerTime)}
 	switch {

@@ -22,8 +22,10 @@ const (
 	// ownQueue is how much longer than the uplink's a link's queue must be, to be its own.
 	ownQueue = 100 * time.Millisecond
 
-	// An uplink is strained once the log has taken logShare of it for strainTime, and for
-	// strainMemory after that. Above strainRate a queue is as likely to be the processor's.
+	// A tight uplink is strained once the log has taken logShare of it for strainTime, or has fallen
+	// logDelay behind, and for strainMemory after that. Above strainRate a queue is as likely to be
+	// the processor's.
+	logDelay     = 400 * time.Millisecond
 	logShare     = 0.33
 	strainTime   = 3 * time.Second
 	strainMemory = 2 * time.Minute
@@ -67,8 +69,9 @@ func (u *Uplink) Received(packet int, now time.Duration) {
 	u.Incur(bytes, now)
 }
 
-// Survey adjusts the rate to the gauges of the direct links. Sessions counts the relayed ones too.
-func (u *Uplink) Survey(gauges []*Gauge, sessions int, now time.Duration) {
+// Survey adjusts the rate to the gauges of the direct links. Sessions counts the relayed ones too,
+// and log is the bytes of it that wait to be sent.
+func (u *Uplink) Survey(gauges []*Gauge, sessions, log int, now time.Duration) {
 	u.links, u.readings = sessions, u.readings[:0]
 	arriving := u.acks.rate(now)
 	for _, g := range gauges {
@@ -86,13 +89,18 @@ func (u *Uplink) Survey(gauges []*Gauge, sessions int, now time.Duration) {
 	u.reading = u.readings[(len(u.readings)-1)/2]
 	u.reading.Arriving = arriving
 	u.adjust(u.reading, float64((2+max(2, u.links))*leastForLink), now)
-	u.weighLog(now)
+	u.weighLog(log, now)
 }
 
-// Explains reports whether a link's reading is only the uplink's own queue, so that the link's
-// budget should ignore it.
+// Explains reports whether a link's reading may be only the uplink's own queue, so that the link's
+// budget should ignore it. A link that opened during a queue sees less of it than an older one, so
+// none is believed while the uplink drains.
 func (u *Uplink) Explains(r Reading, now time.Duration) bool {
-	return r.Level != Clear && !r.Lossy && (u.reading.Level != Clear || u.Tight(now)) && r.Queue < u.reading.Queue+ownQueue
+	if r.Level == Clear || r.Lossy {
+		return false
+	}
+	draining := u.episode != nil && now >= u.episode.sharedUntil
+	return draining || (u.reading.Level != Clear || u.Tight(now)) && r.Queue < u.reading.Queue+ownQueue
 }
 
 // Pace is [Budget.Pace] for each of the links.
@@ -101,16 +109,18 @@ func (u *Uplink) Pace(now time.Duration) time.Duration { return u.pace(u.links, 
 // Strained reports whether the uplink has lately been too thin for the log that it had to carry.
 func (u *Uplink) Strained(now time.Duration) bool { return now-u.strainedAt < strainMemory }
 
-func (u *Uplink) weighLog(now time.Duration) {
+func (u *Uplink) weighLog(waiting int, now time.Duration) {
 	period := now - u.logSince
 	if period < time.Second {
 		return
 	}
 	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate
 	u.logBytes, u.logSince, u.strainedFor = 0, now, u.strainedFor+period
-	if !heavy || !u.Tight(now) || u.links < 2 || u.rate > strainRate {
+	switch {
+	case !heavy || !u.Tight(now) || u.links < 2 || u.rate > strainRate:
 		u.strainedFor = 0
-	} else if u.strainedFor >= strainTime && now-u.queuedAt < period { // so one false alarm is not enough
+	case u.timeFor(float64(waiting)) > logDelay,
+		u.strainedFor >= strainTime && now-u.queuedAt < period: // so one false alarm is not enough
 		u.strainedAt = now
 	}
 }

@@ -29,11 +29,16 @@ func compress(chunk []byte) []byte {
 	return packed.Bytes()
 }
 
+var decompressors = sync.Pool{New: func() any { return flate.NewReader(nil) }}
+
 func decompress(packed []byte) ([]byte, error) {
+	r := decompressors.Get().(io.Reader)
+	defer decompressors.Put(r)
+	_ = r.(flate.Resetter).Reset(bytes.NewReader(packed), nil) // it fails for no input
 	chunk := bytes.NewBuffer(make([]byte, 0, min(chunkSize, 4*len(packed))+bytes.MinRead))
-	_, err := chunk.ReadFrom(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), chunkSize+1))
-	if err == nil && chunk.Len() > chunkSize {
-		err = errors.New("it is too long")
+	_, err := chunk.ReadFrom(io.LimitReader(r, chunkSize+1))
+	if err == nil && (chunk.Len() == 0 || chunk.Len() > chunkSize) {
+		err = errors.New("it is empty or too long")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a compressed chunk: %w", err)

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -13,14 +14,18 @@ const (
 	earlyOverhead = 64
 )
 
-var errOutOfTurn = errors.New("a packet's turn has passed, or too many wait for theirs")
+var (
+	errOutOfTurn  = errors.New("a packet's turn has passed, or too many wait for theirs")
+	errShortChunk = errors.New("a short chunk in the middle of a packet")
+)
 
 // Inbox is the lanes from a peer.
 type Inbox struct {
 	Lanes [Count]Receiver
 
-	ends Ends
-	bulk splitter // the bulk lane's stream, decompressed
+	ends  Ends
+	bulk  splitter // the bulk lane's stream, decompressed
+	short bool     // its last chunk was, which only one that ends a packet may be
 
 	turns      uint64 // how many have been taken
 	early      map[uint64][]byte
@@ -48,12 +53,13 @@ func (in *Inbox) Next(lane Lane) ([]byte, error) {
 		case turn == in.turns+1:
 			in.turns++
 			return packet, nil
-		case turn <= in.turns || in.earlyBytes > maxEarly:
+		case turn <= in.turns || in.early[turn] != nil || in.earlyBytes > maxEarly:
 			return nil, errOutOfTurn
 		case in.early == nil:
 			in.early = map[uint64][]byte{}
 		}
-		in.early[turn], in.earlyBytes = packet, in.earlyBytes+len(packet)+earlyOverhead
+		// A copy, since the packet may be a small part of a large buffer.
+		in.early[turn], in.earlyBytes = bytes.Clone(packet), in.earlyBytes+len(packet)+earlyOverhead
 	}
 }
 
@@ -72,6 +78,9 @@ func (in *Inbox) readBulk() (packet []byte, turn uint64, whole bool, err error) 
 		if packet, turn, whole, err = in.bulk.next(); whole || err != nil {
 			return packet, turn, whole, err
 		}
+		if in.short && len(in.bulk.unread) > 0 {
+			return nil, 0, false, errShortChunk
+		}
 		if packet, _, whole, err = in.Lanes[Bulk].packets.next(); !whole {
 			return nil, 0, false, err
 		}
@@ -79,6 +88,7 @@ func (in *Inbox) readBulk() (packet []byte, turn uint64, whole bool, err error) 
 			return nil, 0, false, err
 		}
 		in.bulk.add(packet)
+		in.short = len(packet) < chunkSize
 	}
 }
 

@@ -160,13 +160,15 @@ func TestInputThatNoPeerSendsIsAnError(t *testing.T) {
 		lane   Lane
 		stream []byte
 	}{
-		"an impossible length": {Posts, binary.AppendUvarint(nil, msgs.MaxMessage+1)},
-		"an endless length":    {Posts, bytes.Repeat([]byte{0xff}, 11)},
-		"a run past the end":   {Log, appendPacket(nil, 0, []byte{9 << keyBits})},
-		"a third key":          {Log, appendPacket(nil, 0, []byte{3})},
-		"a turn taken twice":   {Posts, appendPacket(appendPacket(nil, 1, []byte{1}), 1, []byte{1})},
-		"no compression":       {Bulk, appendPacket(nil, 0, []byte{0xff})},
-		"too long a chunk":     {Bulk, appendPacket(nil, 0, compress(make([]byte, chunkSize+1)))},
+		"an impossible length":     {Posts, binary.AppendUvarint(nil, msgs.MaxMessage+1)},
+		"an endless length":        {Posts, bytes.Repeat([]byte{0xff}, 11)},
+		"a run past the end":       {Log, appendPacket(nil, 0, []byte{9 << keyBits})},
+		"a third key":              {Log, appendPacket(nil, 0, []byte{3})},
+		"a turn taken twice":       {Posts, appendPacket(appendPacket(nil, 1, []byte{1}), 1, []byte{1})},
+		"an empty chunk":           {Bulk, appendPacket(nil, 0, compress(nil))},
+		"a chunk that stops short": {Bulk, appendPacket(nil, 0, compress([]byte{9, 0, 1}))},
+		"no compression":           {Bulk, appendPacket(nil, 0, []byte{0xff})},
+		"too long a chunk":         {Bulk, appendPacket(nil, 0, compress(make([]byte, chunkSize+1)))},
 	} {
 		in := NewInbox(ends)
 		in.Lanes[c.lane].Take(0, c.stream)

@@ -49,8 +49,9 @@ func TestOverheadsCoverTheLargestFrame(t *testing.T) {
 		fillLarge(t, reflect.ValueOf(&f.Ping).Elem(), &wide, step)
 		item := make([]byte, 128)
 		f.Copy, f.Notes, f.Repeats = item, [][]byte{item}, [][]byte{item}
+		f.Lanes = [2]msgs.LanePart{{Ack: large, CopyOffset: large, Copy: item}, {Ack: large}}
 		f.Values = []msgs.Value{{Key: msgs.ValueKey{Entity: 1 << 32}, Age: oldestValue, Body: item}}
-		overhead := size(&f) - 4*len(item) - 3*itemOverhead - valueOverhead
+		overhead := size(&f) - 5*len(item) - 4*itemOverhead - valueOverhead
 		t.Logf("a header and beat take %d bytes of %d", overhead, frameOverhead)
 		must(t, overhead <= frameOverhead, "frameOverhead is too small")
 	}

@@ -22,11 +22,15 @@ func (m *Mesh) sendSegments(class budget.Class, whose *turns, lanes ...lane.Lane
 	for sent := 0; sent < maxSegments; {
 		before, next := sent, now+beatEvery
 		whose.each(m.sessions, func(s *Session) bool {
-			for _, l := range lanes {
+			for i := range lanes {
+				l := lanes[(i+s.laneTurn)%len(lanes)] // a session's own lanes take turns too
 				if due := s.segmentDue(l, class); due > now {
 					next = min(next, due)
 				} else if s.sendSegment(l, class) {
 					sent++
+					if len(lanes) > 1 {
+						s.laneTurn += i + 1
+					}
 					return true
 				}
 			}

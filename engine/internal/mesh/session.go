@@ -39,6 +39,7 @@ type Session struct {
 	budget budget.Budget
 	quotas quotas
 
+	laneTurn  int           // whose turn it is among the lanes of a class
 	stirredAt time.Duration // when the game last had anything for the peer, or from it
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/transport"
 )
 
@@ -60,16 +61,20 @@ func (m *Mesh) survey() {
 		return
 	}
 	m.sampled, m.surveyedAt, m.gauges = false, m.now.Awake, m.gauges[:0]
-	routed := 0
+	routed, log, wasTight := 0, 0, m.Tight()
 	for _, s := range m.sessions {
 		if s.route.exists() && s.Up() {
-			routed++
+			routed, log = routed+1, log+s.outbox.Lanes[lane.Log].Waiting()
 		}
 		if s.linked() {
 			m.gauges = append(m.gauges, &s.gauge)
 		}
 	}
-	m.uplink.Survey(m.gauges, routed, m.now.Awake)
+	if m.uplink.Survey(m.gauges, routed, log, m.now.Awake); m.Tight() && !wasTight {
+		for _, s := range m.sessions {
+			s.budget.Forgive(m.now.Awake) // it may only have seen the uplink's queue first
+		}
+	}
 }
 
 // sendUnasked is for a packet that no budget can refuse, and that goes outside a session's route.

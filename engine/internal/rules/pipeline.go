@@ -155,18 +155,35 @@ type purse interface {
 
 func (m *Machine) purse() purse { return m.funds() }
 
-// purseBefore reads the funds now, since an action must be affordable before its steps and not after.
+// purseBefore reads the balance now, since an action must be affordable before its steps and not
+// after. A free action needs none, and may be the one that opens the account, so a panic is kept
+// until the balance is asked for.
 func (m *Machine) purseBefore(at Moment) func() purse {
-	var before purse
-	if funds := m.funds(); funds != nil {
-		before = balance(funds.Balance(at.Member.Contact.Player))
+	funds := m.funds()
+	if funds == nil {
+		return func() purse { return nil }
 	}
+	before := &earlierBalance{}
+	before.read(funds, at.Member.Contact.Player)
 	return func() purse { return before }
 }
 
-type balance int64
+type earlierBalance struct {
+	amount int64
+	raised any
+}
 
-func (b balance) Balance(msgs.PlayerID) int64 { return int64(b) }
+func (b *earlierBalance) read(funds Funds, player msgs.PlayerID) {
+	defer func() { b.raised = recover() }()
+	b.amount = funds.Balance(player)
+}
+
+func (b *earlierBalance) Balance(msgs.PlayerID) int64 {
+	if b.raised != nil {
+		panic(b.raised)
+	}
+	return b.amount
+}
 
 func (m *Machine) quote(at Moment, call Call) (Quote, error) {
 	if call.Action.Query == nil {

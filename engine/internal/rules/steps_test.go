@@ -82,3 +82,30 @@ func TestAQuoteMayBeMadeOfPartsOfTheState(t *testing.T) {
 	seen, position := r.States[first].(*yard).Seen, r.Book().Accounts[player].Position
 	r.must(slices.Equal(seen, []int{1, 2, 1, 2}) && position.X == 7, "the steps saw %v, and the position is %v", seen, position)
 }
+
+// bank has no balance for a player who has not opened an account.
+type bank struct{ Accounts map[msgs.PlayerID]*int64 }
+
+func (b *bank) Balance(player msgs.PlayerID) int64                { return *b.Accounts[player] }
+func (b *bank) Charge(player msgs.PlayerID, cost int64, _ string) { *b.Accounts[player] -= cost }
+
+func TestOnlyAnActionThatCostsNeedsABalanceBeforeItsSteps(t *testing.T) {
+	g := NewGame("bank", "1")
+	g.States = append(g.States, State{Shape: msgs.MustShape[bank](), New: func() any { return &bank{map[msgs.PlayerID]*int64{}} }})
+	g.Funds, g.FundsState = func(s any) Funds { return s.(*bank) }, first
+	g.Actions = append(g.Actions, &Action{
+		Index: doFirst, State: first, Shape: msgs.MustShape[int64](), For: Players,
+		Query: func(_ any, _ Moment, cost any) (Quote, error) {
+			return Quote{Cost: *cost.(*int64), Steps: []Call{{g.Actions[doSecond], &struct{}{}}}}, nil
+		},
+	}, &Action{
+		Index: doSecond, State: first, Shape: msgs.MustShape[struct{}](),
+		Execute: func(s any, at Moment, _ any) { s.(*bank).Accounts[at.Member.Contact.Player] = new(int64(100)) },
+	})
+	for cost, granted := range []bool{true, false} {
+		r := newRig(t, g)
+		if _, refusal := r.Perform(r.at(), r.wish(doFirst, new(int64(cost))), nil); (refusal == nil) != granted {
+			t.Errorf("at a cost of %d the refusal is %v", cost, refusal)
+		}
+	}
+}
