@@ -158,6 +158,9 @@ func TestEverySequenceOfFaults(t *testing.T) {
 					if !(script{size: size, pace: pace}).extensions(length, wanted) {
 						return
 					}
+					if length > 2 {
+						t.Logf("started every sequence of %d faults on %d peers, %v apart", length, size, pace)
+					}
 				}
 			}
 		}
