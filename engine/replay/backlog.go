@@ -28,8 +28,8 @@ type waiting struct {
 
 const never = time.Duration(math.MaxInt64)
 
-func newBacklog() backlog {
-	return backlog{values: map[msgs.PlayerID][]waiting{}, nextEvent: new(never)}
+func newBacklog() *backlog {
+	return &backlog{values: map[msgs.PlayerID][]waiting{}, nextEvent: new(never)}
 }
 
 func (b *backlog) add(record core.Record) {

@@ -33,7 +33,7 @@ type Player struct {
 	playback *core.Playback
 	position time.Duration
 	cursor   *cursor
-	backlog  backlog
+	backlog  *backlog
 	sweptAt  time.Duration
 	// unread is why the cursor can go no further. It is reported once playback has come that far.
 	unread error

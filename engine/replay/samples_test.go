@@ -19,8 +19,8 @@ import (
 	"github.com/peerfray/peerfray/engine/replay"
 )
 
-// firstSamples is how many format 1 has.
-const firstSamples = 9
+// samples is how many there are, so that none is lost unnoticed.
+const samples = 16
 
 var writeSamples = flag.Bool("write-samples", false, "write the samples that testdata lacks, in the newest formats")
 
@@ -36,7 +36,7 @@ func TestSamplesOpenAsTheyDid(t *testing.T) {
 		}
 	}
 	texts, err := filepath.Glob("testdata/*.txt")
-	if err != nil || len(texts) < firstSamples {
+	if err != nil || len(texts) < samples {
 		t.Fatalf("the samples are %v: %v", texts, err)
 	}
 	for _, text := range texts {

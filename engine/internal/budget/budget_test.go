@@ -89,14 +89,14 @@ func queued(out, back, now time.Duration) *Gauge {
 
 func TestAQueueIsTheUplinksOnlyIfMostLinksShowItOnTheWayOut(t *testing.T) {
 	const now = time.Minute
-	clear, slow, slowBack := queued(0, 0, now), queued(300*ms, 0, now), queued(0, 300*ms, now)
+	empty, slow, slowBack := queued(0, 0, now), queued(300*ms, 0, now), queued(0, 300*ms, now)
 	for name, c := range map[string]struct {
 		gauges []*Gauge
 		tight  bool
 	}{
 		"the only link": {[]*Gauge{slow}, true},
-		"one of two":    {[]*Gauge{slow, clear}, false},
-		"two of three":  {[]*Gauge{slow, clear, slow}, true},
+		"one of two":    {[]*Gauge{slow, empty}, false},
+		"two of three":  {[]*Gauge{slow, empty, slow}, true},
 		"the way back":  {[]*Gauge{slowBack, slowBack}, false},
 	} {
 		u := NewUplink()
