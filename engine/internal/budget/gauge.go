@@ -8,7 +8,7 @@ import (
 const (
 	// queueLimit is the delay that counts as a queue, on top of an allowance for jitter.
 	queueLimit    = 40 * time.Millisecond
-	mostForJitter = 100 * time.Millisecond
+	mostForJitter = 150 * time.Millisecond
 	// A queue stands once it has been seen so often and for so long. A stall at either end, or an
 	// outage, shows in fewer samples.
 	standingSamples = 3
@@ -86,7 +86,7 @@ func (g *Gauge) Take(s Sample, now time.Duration) Reading {
 	g.sampledAt, g.peerTime = now, g.peerTime+s.Over
 	g.arrived.add(s.Arrived, g.peerTime)
 
-	limit := queueLimit + min(g.jitter*3/2, mostForJitter)
+	limit := queueLimit + min(g.jitter*9/4, mostForJitter)
 	// A queue that fills or drains is not jitter, so only the way down to a clear path counts.
 	if g.above < standingSamples && s.Slower <= 0 {
 		g.falls = min(g.falls+1, 8)

@@ -46,6 +46,7 @@ type Uplink struct {
 	acks        meter
 	logBytes    int // since logSince
 	logSince    time.Duration
+	agreedAt    time.Duration // when several links last showed a queue; one alone may show its own
 	strainedFor time.Duration
 	strainedAt  time.Duration
 
@@ -53,7 +54,7 @@ type Uplink struct {
 }
 
 // NewUplink returns an uplink of which nothing is known yet.
-func NewUplink() Uplink { return Uplink{Budget: New(), strainedAt: never} }
+func NewUplink() Uplink { return Uplink{Budget: New(), agreedAt: never, strainedAt: never} }
 
 // Spend is [Budget.Spend].
 func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {
@@ -89,6 +90,9 @@ func (u *Uplink) Survey(gauges []*Gauge, sessions, log int, now time.Duration) {
 	u.reading = u.readings[(len(u.readings)-1)/2]
 	u.reading.Arriving = arriving
 	u.adjust(u.reading, float64((2+max(2, u.links))*leastForLink), now)
+	if u.reading.Level == Congested && len(u.readings) > 1 {
+		u.agreedAt = now
+	}
 	u.weighLog(log, now)
 }
 
@@ -117,10 +121,10 @@ func (u *Uplink) weighLog(waiting int, now time.Duration) {
 	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate
 	u.logBytes, u.logSince, u.strainedFor = 0, now, u.strainedFor+period
 	switch {
-	case !heavy || !u.Tight(now) || u.links < 2 || u.rate > strainRate:
+	case !heavy || now-u.agreedAt >= tightTime || u.rate > strainRate:
 		u.strainedFor = 0
 	case u.timeFor(float64(waiting)) > logDelay,
-		u.strainedFor >= strainTime && now-u.queuedAt < period: // so one false alarm is not enough
+		u.strainedFor >= strainTime && now-u.agreedAt < period: // so one false alarm is not enough
 		u.strainedAt = now
 	}
 }
