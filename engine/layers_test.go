@@ -13,7 +13,7 @@ const module = "github.com/peerfray/peerfray/"
 // layers lists the packages from the bottom up. Each imports only those before it.
 var layers = []string{
 	"msgs/bits", "msgs/internal/plan", "msgs", "msgs/space", "msgs/ship", "msgs/world",
-	"transport", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
+	"transport", "transport/internal/browser", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
 	"host/internal/clock", "host/internal/entrylog", "host/internal/heal", "host/internal/quorum",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
 	"engine/motion", "engine/internal/budget", "engine/internal/lane", "engine/internal/mesh", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",

@@ -1,9 +1,7 @@
 package rtc
 
 import (
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,8 +15,7 @@ type link struct {
 	network    *Network
 	remote     transport.Address
 	id         uint64
-	connection *peerConnection
-	stack      *stack
+	connection *connection
 	relayOnly  bool
 	channels   [2]*channel
 
@@ -30,9 +27,8 @@ type link struct {
 	fingerprints []string
 	relays       []string // the other end's candidates that are a TURN server's, as host:port
 
-	answered   chan struct{} // the other end's description is set
-	routed     chan struct{} // ICE has found a path
-	routedOnce sync.Once
+	answered chan struct{} // the other end's description is set
+	routed   chan struct{} // ICE has found a path; native only
 
 	unopened  atomic.Int32 // channels
 	opened    chan struct{}
@@ -47,22 +43,15 @@ func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 		network: n, remote: remote, id: id, startedAt: time.Now(), relayOnly: n.relayOnly.Load(),
 		answered: make(chan struct{}), routed: make(chan struct{}), opened: make(chan struct{}), closed: make(chan struct{}),
 	}
-	settings := configuration{ICEServers: n.iceServers()}
-	if l.relayOnly {
-		settings.ICETransportPolicy = policyRelay
-	}
 	var err error
-	if l.stack, err = newStack(l); err == nil {
-		if l.connection, err = l.stack.NewPeerConnection(settings); err != nil {
-			l.stack.close()
-		}
-	}
-	if err != nil {
+	if l.connection, err = newConnection(l, *n.servers.Load()); err != nil {
 		n.log.Warn("cannot open a link", "error", err)
 		return nil, err
 	}
 	l.unopened.Store(int32(len(l.channels)))
-	err = l.wire()
+	for lane := transport.Main; lane <= transport.Bikes && err == nil; lane++ {
+		l.channels[lane], err = l.connection.newChannel(l, lane)
+	}
 	n.links = append(n.links, l)
 	n.running.Go(l.live)
 	if err != nil {
@@ -72,43 +61,15 @@ func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 	return l, nil
 }
 
-func (l *link) wire() error {
-	l.connection.OnICECandidate(func(c *iceCandidate) {
-		if c != nil {
-			// Posting puts the candidate behind the description that is being sent.
-			body := withoutOrigin(c.ToJSON().Candidate)
-			l.network.post(func() { l.network.send(l.remote, signal{candidateSignal, l.id, body}) })
-		}
-	})
-	l.connection.OnICEConnectionStateChange(func(state iceState) {
-		if state == iceConnected {
-			l.routedOnce.Do(func() { close(l.routed) })
-		}
-	})
-	l.connection.OnConnectionStateChange(func(state connectionState) {
-		if state == connectionFailed || state == connectionClosed {
-			l.Close()
-		}
-	})
-	for _, lane := range []transport.Channel{transport.Main, transport.Bikes} {
-		options := &channelInit{Negotiated: new(true), ID: new(uint16(lane))}
-		if lane == transport.Bikes {
-			options.Ordered = new(false)
-			makeUnreliable(options)
-		}
-		data, err := l.connection.CreateDataChannel(lane.String(), options)
-		if err != nil {
-			return err
-		}
-		l.channels[lane] = newChannel(l, lane, data)
-	}
-	return nil
+// foundCandidate sends one of this end's. Posting puts it behind the description that is being sent.
+func (l *link) foundCandidate(candidate string) {
+	l.network.post(func() { l.network.send(l.remote, signal{candidateSignal, l.id, withoutOrigin(candidate)}) })
 }
 
 // channelOpened is called once by each channel.
 func (l *link) channelOpened() {
 	if l.unopened.Add(-1) == 0 && !l.isClosed() {
-		l.openedAt, l.turn = time.Now(), l.relayOnly || usesTURN(l)
+		l.openedAt, l.turn = time.Now(), l.relayOnly || l.isRelayed(l.connection.route())
 		l.network.log.Debug("link opened", "peer", l.remote, "turn", l.turn)
 		l.network.emit(transport.Event{Kind: transport.Opened, Link: l})
 		close(l.opened)
@@ -140,7 +101,7 @@ func (l *link) live() {
 	case <-l.network.done:
 		l.Close()
 	}
-	release(l)
+	l.connection.release()
 	readers.Wait()
 	if l.isOpen() {
 		l.network.emit(transport.Event{Kind: transport.Closed, Link: l})
@@ -170,16 +131,21 @@ func (l *link) addCandidate(candidate string) error {
 		l.relays = append(l.relays, relay)
 		l.mutex.Unlock()
 	}
-	return l.connection.AddICECandidate(candidateInit{Candidate: candidate, SDPMLineIndex: new(uint16(0))})
+	return l.connection.addCandidate(candidate)
+}
+
+// route is the pair of candidates that ICE has chosen.
+type route struct {
+	relayed bool   // either is a TURN server's
+	remote  string // host:port
 }
 
 // isRelayed goes by the far address too: a relay whose first check overtook its candidate is
 // known to ICE only as peer-reflexive.
-func (l *link) isRelayed(local, remote *iceCandidate) bool {
+func (l *link) isRelayed(r route) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return local.Typ == candidateRelay || remote.Typ == candidateRelay ||
-		slices.Contains(l.relays, net.JoinHostPort(remote.Address, strconv.Itoa(int(remote.Port))))
+	return r.relayed || slices.Contains(l.relays, r.remote)
 }
 
 // addFingerprints takes every fingerprint in a description, since the stack may use any.
@@ -211,5 +177,5 @@ func (l *link) Send(lane transport.Channel, packet []byte) {
 }
 
 func (l *link) Backlog(lane transport.Channel) int {
-	return int(l.channels[lane].data.BufferedAmount())
+	return l.channels[lane].backlog()
 }

@@ -163,7 +163,7 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 		}
 	case answerSignal:
 		if current != nil && current.id == s.ID && !current.isAnswered() {
-			return n.describe(current, description{Type: sdpAnswer, SDP: s.Body})
+			return n.describe(current, s)
 		}
 	case candidateSignal:
 		if current != nil && current.id == s.ID && current.isAnswered() {
@@ -188,8 +188,7 @@ func (n *Network) offer(to transport.Address) error {
 	if err != nil {
 		return err
 	}
-	offer, err := l.connection.CreateOffer(nil)
-	return n.propose(l, offerSignal, offer, err)
+	return n.propose(l, offerSignal)
 }
 
 func (n *Network) answer(to transport.Address, offer signal, displaced *link) error {
@@ -203,24 +202,21 @@ func (n *Network) answer(to transport.Address, offer signal, displaced *link) er
 	if err != nil {
 		return err
 	}
-	if err := n.describe(l, description{Type: sdpOffer, SDP: offer.Body}); err != nil {
+	if err := n.describe(l, offer); err != nil {
 		return err
 	}
-	answer, err := l.connection.CreateAnswer(nil)
-	return n.propose(l, answerSignal, answer, err)
+	return n.propose(l, answerSignal)
 }
 
-// propose adopts and sends this end's description, if err says that it could be made.
-func (n *Network) propose(l *link, kind signalKind, local description, err error) error {
-	if err == nil {
-		l.addFingerprints(local.SDP)
-		err = l.connection.SetLocalDescription(local)
-	}
+// propose makes, adopts and sends this end's description.
+func (n *Network) propose(l *link, kind signalKind) error {
+	sdp, err := l.connection.propose(kind)
 	if err != nil {
 		l.Close()
 		return err
 	}
-	n.send(l.remote, signal{kind, l.id, local.SDP})
+	l.addFingerprints(sdp)
+	n.send(l.remote, signal{kind, l.id, sdp})
 	if n.port != nil && !l.relayOnly {
 		n.send(l.remote, signal{candidateSignal, l.id, forwardedCandidate(n.config.Public)})
 	}
@@ -228,9 +224,9 @@ func (n *Network) propose(l *link, kind signalKind, local description, err error
 }
 
 // describe adopts the other end's description, and the candidates that overtook it.
-func (n *Network) describe(l *link, remote description) error {
-	l.addFingerprints(remote.SDP)
-	if err := l.connection.SetRemoteDescription(remote); err != nil {
+func (n *Network) describe(l *link, remote signal) error {
+	l.addFingerprints(remote.Body)
+	if err := l.connection.adopt(remote.Kind, remote.Body); err != nil {
 		l.Close()
 		return err
 	}

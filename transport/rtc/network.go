@@ -4,8 +4,8 @@
 // Each link has two pre-negotiated channels: MAIN, reliable and ordered, and BIKES,
 // neither. The package does not carry signalling; it asks its owner to.
 //
-// In a browser, Config.Bind, Public, Lag and Loss have no effect. The build tag pionv3
-// selects pion/webrtc v3 instead of v4; the two play together.
+// In a browser, Config.Bind, Public, Lag and Loss have no effect. Natively, the build tag
+// pionv3 selects pion/webrtc v3 instead of v4; the two play together.
 package rtc
 
 import (
@@ -109,17 +109,6 @@ func (n *Network) SetServers(servers []transport.ICEServer) {
 // RelayOnly has every later link go through TURN, and tell the other end no address but the relay's.
 func (n *Network) RelayOnly() { n.relayOnly.Store(true) }
 
-func (n *Network) iceServers() (servers []iceServer) {
-	for _, s := range *n.servers.Load() {
-		server := iceServer{URLs: []string{s.String()}}
-		if s.Relays() {
-			server.Username, server.Credential = s.Username, s.Password
-		}
-		servers = append(servers, server)
-	}
-	return servers
-}
-
 // Events delivers what happens. The owner must keep receiving until it calls Close.
 func (n *Network) Events() <-chan transport.Event { return n.events }
 
@@ -131,6 +120,19 @@ func (n *Network) Recycle(event transport.Event) {
 		case n.spare <- event.Data[:0]:
 		default:
 		}
+	}
+}
+
+// bufferFor returns an empty buffer for a packet.
+func (n *Network) bufferFor(lane transport.Channel, size int) []byte {
+	if lane != transport.Bikes || size > msgs.MaxFrame {
+		return make([]byte, 0, size)
+	}
+	select {
+	case buffer := <-n.spare:
+		return buffer
+	default:
+		return make([]byte, 0, msgs.MaxFrame)
 	}
 }
 

@@ -14,22 +14,45 @@ import (
 )
 
 type (
-	iceNetworkType = webrtc.NetworkType
-	systemNet      = stdnet.Net
-	udpConn        = transport.UDPConn
-	tcpConn        = transport.TCPConn
+	api             = webrtc.API
+	settingEngine   = webrtc.SettingEngine
+	configuration   = webrtc.Configuration
+	peerConnection  = webrtc.PeerConnection
+	connectionState = webrtc.PeerConnectionState
+	iceState        = webrtc.ICEConnectionState
+	description     = webrtc.SessionDescription
+	iceServer       = webrtc.ICEServer
+	iceCandidate    = webrtc.ICECandidate
+	candidateInit   = webrtc.ICECandidateInit
+	dataChannel     = webrtc.DataChannel
+	channelInit     = webrtc.DataChannelInit
+	iceNetworkType  = webrtc.NetworkType
+	systemNet       = stdnet.Net
+	udpConn         = transport.UDPConn
+	tcpConn         = transport.TCPConn
 )
 
 const (
-	networkUDP4  = webrtc.NetworkTypeUDP4
-	networkUDP6  = webrtc.NetworkTypeUDP6
-	mdnsDisabled = ice.MulticastDNSModeDisabled
+	sdpOffer         = webrtc.SDPTypeOffer
+	sdpAnswer        = webrtc.SDPTypeAnswer
+	connectionFailed = webrtc.PeerConnectionStateFailed
+	connectionClosed = webrtc.PeerConnectionStateClosed
+	iceConnected     = webrtc.ICEConnectionStateConnected
+	policyRelay      = webrtc.ICETransportPolicyRelay
+	candidateRelay   = webrtc.ICECandidateTypeRelay
+	networkUDP4      = webrtc.NetworkTypeUDP4
+	networkUDP6      = webrtc.NetworkTypeUDP6
+	mdnsDisabled     = ice.MulticastDNSModeDisabled
 )
 
 var (
 	newUDPMux    = webrtc.NewICEUDPMux
 	newSystemNet = stdnet.NewNet
 )
+
+func newAPI(settings settingEngine) *api {
+	return webrtc.NewAPI(append(withoutMedia(), webrtc.WithSettingEngine(settings))...)
+}
 
 // withoutMedia spares each link the codecs and RTP goroutines that v4 adds by default.
 func withoutMedia() []func(*api) {

@@ -76,7 +76,7 @@ func TestDirectLinkNeitherWaitsForDeadServersNorAsksForARelay(t *testing.T) {
 	if state := l.connection.ICEGatheringState().String(); state != "gathering" {
 		t.Errorf("the link opened when its search for candidates was %s", state)
 	}
-	if err := l.stack.sockets.awaitNeed(time.Hour); err != errNoRelayNeeded { //nolint:errorlint // it is never wrapped
+	if err := l.connection.stack.sockets.awaitNeed(time.Hour); err != errNoRelayNeeded { //nolint:errorlint // it is never wrapped
 		t.Errorf("asking for a relay gave %v", err)
 	}
 }

@@ -11,9 +11,6 @@ import (
 	"time"
 
 	"github.com/pion/logging"
-
-	"github.com/peerfray/peerfray/msgs"
-	"github.com/peerfray/peerfray/transport"
 )
 
 const (
@@ -84,71 +81,4 @@ func newStack(l *link) (*stack, error) {
 func (s *stack) close() {
 	_ = s.sockets.Close()
 	_ = s.mux.Close()
-}
-
-// channel is a detached data channel, which spares pion a goroutine and a copy.
-type channel struct {
-	link   *link
-	lane   transport.Channel
-	data   *dataChannel
-	stream io.ReadWriter // set before the link opens
-}
-
-func newChannel(l *link, lane transport.Channel, data *dataChannel) *channel {
-	c := &channel{link: l, lane: lane, data: data}
-	data.OnOpen(func() {
-		stream, err := data.Detach()
-		if err != nil {
-			l.Close()
-			return
-		}
-		c.stream = stream
-		l.channelOpened()
-	})
-	return c
-}
-
-// read ends the link on any error, which includes a packet too large for the buffer.
-func (c *channel) read() {
-	defer c.link.Close()
-	buffer := make([]byte, msgs.MaxPacket)
-	for {
-		n, err := c.stream.Read(buffer)
-		if err != nil {
-			return
-		}
-		c.link.deliver(c.lane, append(c.link.network.bufferFor(c.lane, n), buffer[:n]...))
-	}
-}
-
-// bufferFor returns an empty buffer for a packet.
-func (n *Network) bufferFor(lane transport.Channel, size int) []byte {
-	if lane != transport.Bikes || size > msgs.MaxFrame {
-		return make([]byte, 0, size)
-	}
-	select {
-	case buffer := <-n.spare:
-		return buffer
-	default:
-		return make([]byte, 0, msgs.MaxFrame)
-	}
-}
-
-func (c *channel) write(packet []byte) error {
-	_, err := c.stream.Write(packet)
-	return err
-}
-
-// release lets pion say goodbye and give up its relays, but not wait for a server that is dead.
-func release(l *link) {
-	l.stack.sockets.cancel()
-	impatient := time.AfterFunc(goodbyeTime, l.stack.close)
-	defer impatient.Stop()
-	_ = l.connection.GracefulClose()
-	l.stack.close()
-}
-
-func usesTURN(l *link) bool {
-	pair, err := l.connection.SCTP().Transport().ICETransport().GetSelectedCandidatePair()
-	return err == nil && pair != nil && l.isRelayed(pair.Local, pair.Remote)
 }

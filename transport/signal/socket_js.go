@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"sync"
 	"syscall/js"
+
+	"github.com/peerfray/peerfray/transport/internal/browser"
 )
 
 // This file uses the browser's own WebSocket and fetch. Importing net/http, as Go's WebSocket
@@ -27,7 +29,7 @@ func checkPage(tracker string) error {
 
 type socket struct {
 	web      js.Value
-	handlers map[string]js.Func
+	handlers browser.Handlers
 	unread   chan string // closed with the socket
 	once     sync.Once
 }
@@ -43,10 +45,10 @@ func dialSocket(ctx context.Context, tracker string) (s *socket, err error) {
 			s, err = nil, fmt.Errorf("the browser refuses the address: %v", thrown)
 		}
 	}()
-	s = &socket{web: js.Global().Get("WebSocket").New(socketURL(tracker)), handlers: map[string]js.Func{}, unread: make(chan string, maxUnread)}
-	s.handle("onopen", func(js.Value) { s.unread <- "" })
-	s.handle("onclose", func(js.Value) { s.close() })
-	s.handle("onmessage", func(event js.Value) {
+	s = &socket{web: js.Global().Get("WebSocket").New(socketURL(tracker)), unread: make(chan string, maxUnread)}
+	s.handlers.Set(s.web, "onopen", func(js.Value) { s.unread <- "" })
+	s.handlers.Set(s.web, "onclose", func(js.Value) { s.close() })
+	s.handlers.Set(s.web, "onmessage", func(event js.Value) {
 		if text := event.Get("data").String(); len(text) <= MaxPacket && len(s.unread) < maxUnread {
 			s.unread <- text
 		} else {
@@ -57,11 +59,6 @@ func dialSocket(ctx context.Context, tracker string) (s *socket, err error) {
 		err = errors.New("the browser could not connect; it may be down, or refuse this page's origin")
 	}
 	return s, err
-}
-
-func (s *socket) handle(event string, handler func(js.Value)) {
-	s.handlers[event] = js.FuncOf(func(_ js.Value, args []js.Value) any { handler(args[0]); return nil })
-	s.web.Set(event, s.handlers[event])
 }
 
 // read closes the socket if the context ends, as the native one does.
@@ -88,10 +85,7 @@ func (s *socket) write(_ context.Context, text []byte) error {
 
 func (s *socket) close() {
 	s.once.Do(func() {
-		for event, handler := range s.handlers {
-			s.web.Set(event, nil)
-			handler.Release()
-		}
+		s.handlers.Release()
 		s.web.Call("close")
 		close(s.unread)
 	})
@@ -103,10 +97,10 @@ func fetch(ctx context.Context, address string) ([]byte, error) {
 	}
 	abort := js.Global().Get("AbortController").New()
 	defer context.AfterFunc(ctx, func() { abort.Call("abort") })()
-	response, ok := await(js.Global().Call("fetch", address, map[string]any{"signal": abort.Get("signal")}))
+	response, ok := browser.Await(js.Global().Call("fetch", address, map[string]any{"signal": abort.Get("signal")}))
 	var body js.Value
 	if ok {
-		body, ok = await(response.Call("text"))
+		body, ok = browser.Await(response.Call("text"))
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -118,17 +112,4 @@ func fetch(ctx context.Context, address string) ([]byte, error) {
 		return nil, refusal(response.Get("status").Int(), response.Get("statusText").String(), contentType, []byte(body.String()))
 	}
 	return []byte(body.String()), nil
-}
-
-func await(promise js.Value) (value js.Value, fulfilled bool) {
-	settled := make(chan bool, 1)
-	handler := func(outcome bool) js.Func {
-		return js.FuncOf(func(_ js.Value, args []js.Value) any { value = args[0]; settled <- outcome; return nil })
-	}
-	resolve, reject := handler(true), handler(false)
-	defer resolve.Release()
-	defer reject.Release()
-	promise.Call("then", resolve, reject)
-	fulfilled = <-settled
-	return value, fulfilled
 }
