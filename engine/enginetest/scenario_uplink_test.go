@@ -35,7 +35,7 @@ type ship struct {
 
 func newHome(t *testing.T, size int, limit func(peers []*Peer)) (*home, []*Peer) {
 	t.Helper()
-	g, h := engine.NewGame("home", "1"), &home{t: t, actions: 1}
+	g, h := engine.NewGame("home", "1"), &home{t: t}
 	h.ship, h.parcel = engine.NewStream[ship](g, "ship"), engine.NewMessage[[]byte](g, "parcel", engine.Reliable)
 	world := engine.NewState(g, "world", engine.Hooks[[]byte]{})
 	h.poke = engine.NewAction(world, "poke", engine.Rules[[]byte, int]{For: engine.Players, Execute: func(*[]byte, engine.Context, int) {}})
@@ -52,6 +52,7 @@ func newHome(t *testing.T, size int, limit func(peers []*Peer)) (*home, []*Peer)
 	}
 	limit(peers)
 	h.ok(h.Settle())
+	h.actions = 1
 	return h, peers
 }
 
@@ -140,17 +141,32 @@ func TestAThinUplinkWithADeepQueueKeepsPlayPrompt(t *testing.T) {
 }
 
 func TestAHostWhoseUplinkCannotCarryTheLogHandsOver(t *testing.T) {
-	t.Parallel()
-	h, peers := newHome(t, 8, func(peers []*Peer) { peers[0].LimitUplink(400*kbit, time.Second) })
-	_, err := peers[0].Match.PreferHost(peers[0].ID())
-	h.ok(err)
-	h.actions = 5
-	h.ok(h.Until(10*time.Second, func() bool { return h.Host() != nil && h.Host() != peers[0] }))
-	h.ok(h.Run(2 * time.Second))
-	h.watch(peers[0])
-	h.ok(h.Run(12 * time.Second))
-	if h.felt(95, 400*time.Millisecond); h.Report().Elections != 1 {
-		t.Errorf("the role moved %d times", h.Report().Elections)
+	for _, c := range []struct{ rate, actions int }{{256, 2}, {400, 5}} {
+		t.Run(fmt.Sprint(c.rate, " kbit"), func(t *testing.T) {
+			t.Parallel()
+			h, peers := newHome(t, 8, func([]*Peer) {})
+			peers[0].LimitUplink(600*kbit, time.Second)
+			_, err := peers[0].Match.PreferHost(peers[0].ID())
+			h.ok(err)
+			h.actions = 0
+			for _, rate := range []int{(600 + c.rate) / 2, c.rate} {
+				h.ok(h.Run(3 * time.Second))
+				peers[0].LimitUplink(rate*kbit, time.Second)
+			}
+			if h.ok(h.Run(5 * time.Second)); h.Host() != peers[0] {
+				t.Fatal("it gave up a role that it could carry")
+			}
+			h.watch(peers[0])
+			h.actions = c.actions
+			h.ok(h.Until(4*time.Second, func() bool { return h.Host() != nil && h.Host() != peers[0] }))
+			h.ok(h.Run(2 * time.Second))
+			h.felt(100, 2500*time.Millisecond)
+			h.watch(peers[0])
+			h.ok(h.Run(12 * time.Second))
+			if h.felt(95, 400*time.Millisecond); h.Report().Elections != 1 {
+				t.Errorf("the role moved %d times", h.Report().Elections)
+			}
+		})
 	}
 }
 
@@ -184,7 +200,6 @@ func TestASnapshotOnAThinUplinkHoldsNobodyUpAndOutlastsTheJoinsDeadline(t *testi
 	if took := h.Now() - began; !joiner.Joined() || took < time.Minute || arrived < 512<<10 {
 		t.Errorf("after %v, with %d bytes reported, the join ended in %v", took, arrived, joiner.Err())
 	}
-	t.Log(h.Now() - began)
 	h.felt(100, 400*time.Millisecond)
 }
 
@@ -195,9 +210,7 @@ func TestALargeStateArrivesQuicklyOnAFastLink(t *testing.T) {
 	_, err := h.fill.Submit(peers[0].Match, 10<<20)
 	h.ok(err)
 	h.ok(h.Run(200 * time.Millisecond))
-	began, joiner := h.Now(), h.Add("joiner")
-	h.ok(h.Until(5*time.Second, joiner.Joined))
-	t.Log(h.Now() - began)
+	h.ok(h.Until(5*time.Second, h.Add("joiner").Joined))
 }
 
 func TestALargeBroadcastDoesNotHoldUpActions(t *testing.T) {
@@ -207,10 +220,8 @@ func TestALargeBroadcastDoesNotHoldUpActions(t *testing.T) {
 			h, peers := newHome(t, 4, func(peers []*Peer) { peers[0].LimitUplink(rate*kbit, time.Second) })
 			h.actions = 5
 			h.watch(peers[0])
-			began := h.Now()
 			h.ok(h.parcel.Broadcast(peers[0].Match, make([]byte, 4<<20-8)))
 			h.ok(h.Until(12*time.Second, func() bool { return h.parcels == 3 }))
-			t.Log(h.Now() - began)
 			h.felt(95, 250*time.Millisecond)
 		})
 	}
@@ -243,7 +254,6 @@ func TestAnUploadAndTheGameDoNotStarveEachOther(t *testing.T) {
 	send()
 	h.ok(h.Run(play * time.Second))
 	game := peers[1].uplink().Carried - uploaded
-	t.Log(uploaded/play/kbit, game/play/kbit)
 	if h.felt(95, 1500*time.Millisecond); uploaded < play*rate/2 || game < play*rate/8 {
 		t.Errorf("the upload had %d kbit/s, and the game %d", uploaded/play/kbit, game/play/kbit)
 	}

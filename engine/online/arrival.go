@@ -9,8 +9,13 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
-// routeTime ends a join that reaches nobody just before the core would, which cannot name the fix.
-const routeTime = 8500 * time.Millisecond
+const (
+	// routeTime ends a join that reaches nobody just before the core would, which cannot name the fix.
+	routeTime = 8500 * time.Millisecond
+	// slowRouteTime replaces it once a path has been found. Getting in takes a dozen round trips,
+	// each of a second if an upload has filled a modem's queue.
+	slowRouteTime = 25 * time.Second
+)
 
 // arrival is a peer's way to the moment at which Host or Join returns. The handle's lock guards it.
 type arrival struct {
@@ -40,7 +45,10 @@ func (d *driver) judgeStart() {
 			entered++
 		}
 	}
-	outside := peer.MatchKey() == nil
+	outside, routed := peer.MatchKey() == nil, d.network.Routed()
+	if outside && routed {
+		peer.Reached()
+	}
 	switch {
 	case outside && len(d.sessions) == 0 && !d.searching:
 		d.fail(d.notOnLAN())
@@ -48,7 +56,9 @@ func (d *driver) judgeStart() {
 		d.fail(failure)
 	case d.lacksRelay():
 		d.fail(msgs.ErrNoRoute.Because("relay-only play needs a TURN server, and the tracker offers none; start it with --turn-ip"))
-	case outside && d.introduced && d.Now() > routeTime:
+	case outside && routed && d.Now() > slowRouteTime:
+		d.fail(msgs.ErrNoRoute.Because(fmt.Sprintf("a member was reached, but no link opened in %v; the path may be overloaded, or drop large packets", slowRouteTime)))
+	case outside && !routed && d.introduced && d.Now() > routeTime:
 		d.fail(msgs.ErrNoRoute.Because(d.routeAdvice()))
 	case peer.Ready() && entered+failed == len(d.sessions):
 		d.isReady = true

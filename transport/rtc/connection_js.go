@@ -42,6 +42,11 @@ func newConnection(l *link, servers []transport.ICEServer) (c *connection, err e
 			l.foundCandidate(found.Get("candidate").String())
 		}
 	})
+	c.handlers.Set(c.peer, "oniceconnectionstatechange", func(js.Value) {
+		if c.peer.Get("iceConnectionState").String() == "connected" {
+			l.foundPath()
+		}
+	})
 	c.handlers.Set(c.peer, "onconnectionstatechange", func(js.Value) {
 		if state := c.peer.Get("connectionState").String(); state == "failed" || state == "closed" {
 			l.Close()

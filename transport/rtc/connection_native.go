@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -34,10 +33,9 @@ func newConnection(l *link, servers []transport.ICEServer) (*connection, error) 
 			l.foundCandidate(c.ToJSON().Candidate)
 		}
 	})
-	routed := sync.OnceFunc(func() { close(l.routed) })
 	peer.OnICEConnectionStateChange(func(state iceState) {
 		if state == iceConnected {
-			routed()
+			l.foundPath()
 		}
 	})
 	peer.OnConnectionStateChange(func(state connectionState) {

@@ -27,8 +27,9 @@ type link struct {
 	fingerprints []string
 	relays       []string // the other end's candidates that are a TURN server's, as host:port
 
-	answered chan struct{} // the other end's description is set
-	routed   chan struct{} // ICE has found a path; native only
+	answered   chan struct{} // the other end's description is set
+	routed     chan struct{} // ICE has found a path
+	routedOnce sync.Once
 
 	unopened  atomic.Int32 // channels
 	opened    chan struct{}
@@ -64,6 +65,13 @@ func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 // foundCandidate sends one of this end's. Posting puts it behind the description that is being sent.
 func (l *link) foundCandidate(candidate string) {
 	l.network.post(func() { l.network.send(l.remote, signal{candidateSignal, l.id, withoutOrigin(candidate)}) })
+}
+
+func (l *link) foundPath() {
+	l.routedOnce.Do(func() {
+		l.network.routed.Store(true)
+		close(l.routed)
+	})
 }
 
 // channelOpened is called once by each channel.

@@ -18,6 +18,9 @@ const (
 	// attempt may take in all. At 20% loss a fresh attempt beats an older one's backoff.
 	answerTime  = 3 * time.Second
 	connectTime = 8 * time.Second
+	// routedTime is connectTime for an attempt that has found a path. DTLS and SCTP take four more
+	// round trips, each of a second if an upload has filled a modem's queue.
+	routedTime = 14 * time.Second
 	// freshLink is how long after a link opens a knock is taken to predate it.
 	freshLink = 2 * time.Second
 
@@ -116,7 +119,7 @@ func (n *Network) sweep() {
 		if l.isOpen() {
 			return time.Since(l.openedAt) > freshLink
 		}
-		if age := time.Since(l.startedAt); age > connectTime || !l.isAnswered() && age > answerTime {
+		if age := time.Since(l.startedAt); age > routedTime || age > connectTime && !happened(l.routed) || !l.isAnswered() && age > answerTime {
 			n.log.Debug("no link", "peer", l.remote, "answered", l.isAnswered())
 			l.Close()
 		}

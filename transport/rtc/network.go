@@ -62,6 +62,7 @@ type Network struct {
 
 	servers   atomic.Pointer[[]transport.ICEServer]
 	relayOnly atomic.Bool
+	routed    atomic.Bool
 
 	events chan transport.Event
 	spare  chan []byte // buffers for frames, from Recycle
@@ -108,6 +109,9 @@ func (n *Network) SetServers(servers []transport.ICEServer) {
 
 // RelayOnly has every later link go through TURN, and tell the other end no address but the relay's.
 func (n *Network) RelayOnly() { n.relayOnly.Store(true) }
+
+// Routed reports whether ICE has ever found a path to another peer, even if no link has opened yet.
+func (n *Network) Routed() bool { return n.routed.Load() }
 
 // Events delivers what happens. The owner must keep receiving until it calls Close.
 func (n *Network) Events() <-chan transport.Event { return n.events }

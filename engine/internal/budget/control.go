@@ -33,7 +33,9 @@ const (
 
 	// A queue that has not shrunk after drainTime and two trips through it is somebody else's,
 	// such as an upload's. Giving way to that would only starve the game, so for shareTime the
-	// rate goes back up to shareOf what it was.
+	// rate goes back up to shareOf what it was. TCP loses little, so above shareLoss the queue is
+	// this peer's own after all.
+	shareLoss = 0.1
 	shareTime = 10 * time.Second
 	shareOf   = 0.5
 
@@ -59,8 +61,8 @@ type episode struct {
 	rate        float64 // that was in use when it began, or would have been allowed
 	ceiling     float64 // the budget's, likewise
 	readings    float64
-	queue       time.Duration
-	checkAt     time.Duration // when it should be shorter than queue
+	queue       time.Duration // the longest since
+	since       time.Duration // when the rate was cut, or the queue last seen to shrink
 	sharedUntil time.Duration
 }
 
@@ -125,9 +127,12 @@ func (c *control) drain(r Reading, now time.Duration) {
 		c.episode = e
 	}
 	switch {
+	case r.Loss > shareLoss:
+		e.sharedUntil = 0
+		e.expectDrain(r.Queue, now)
 	case now < e.sharedUntil:
 		e.expectDrain(r.Queue, now)
-	case now < e.checkAt:
+	case now < e.since+drainTime+2*e.queue:
 		e.queue = max(e.queue, r.Queue)
 	case r.Queue > e.queue*3/4:
 		e.sharedUntil = now + shareTime
@@ -145,5 +150,5 @@ func (c *control) drain(r Reading, now time.Duration) {
 }
 
 func (e *episode) expectDrain(queue, now time.Duration) {
-	e.queue, e.checkAt = queue, now+drainTime+2*queue
+	e.queue, e.since = queue, now
 }

@@ -54,7 +54,8 @@ type Reading struct {
 	Level    Level
 	Queue    time.Duration
 	Arriving float64 // the rate at the far end
-	Lossy    bool    // it is Congested for its loss
+	Loss     float64
+	Lossy    bool // it is Congested for its loss
 }
 
 // Gauge reads the way to one peer. The zero value has had no sample.
@@ -101,7 +102,7 @@ func (g *Gauge) Take(s Sample, now time.Duration) Reading {
 		longer := g.Base() + g.least
 		g.base, g.queue, g.above = [2]time.Duration{longer, longer}, g.queue-g.least, 0
 	}
-	g.reading = Reading{Queue: g.queue, Arriving: g.arrived.rate(g.peerTime)}
+	g.reading = Reading{Queue: g.queue, Arriving: g.arrived.rate(g.peerTime), Loss: s.Loss}
 	switch {
 	case g.above >= standingSamples && now-g.aboveSince >= standingTime:
 		g.reading.Level = Congested

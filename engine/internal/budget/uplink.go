@@ -23,13 +23,13 @@ const (
 	ownQueue = 100 * time.Millisecond
 
 	// A tight uplink is strained once the log has taken logShare of it for strainTime, or has fallen
-	// logDelay behind, and for strainMemory after that. Above strainRate a queue is as likely to be
-	// the processor's.
-	logDelay     = 400 * time.Millisecond
+	// logDelay behind, and for strainMemory after that.
+	logDelay     = 120 * time.Millisecond
+	weighEvery   = 500 * time.Millisecond
+	strainRate   = 256 << 10 // above it, a queue is as likely to be the processor's
 	logShare     = 0.33
 	strainTime   = 3 * time.Second
 	strainMemory = 2 * time.Minute
-	strainRate   = 256 << 10
 )
 
 // OnWire returns what a packet takes on the wire.
@@ -115,7 +115,7 @@ func (u *Uplink) Strained(now time.Duration) bool { return now-u.strainedAt < st
 
 func (u *Uplink) weighLog(waiting int, now time.Duration) {
 	period := now - u.logSince
-	if period < time.Second {
+	if period < weighEvery {
 		return
 	}
 	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate

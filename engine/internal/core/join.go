@@ -31,6 +31,9 @@ func (p *Peer) Download() (arrived, size int) {
 	return 0, 0
 }
 
+// Reached says that the network has found a way to a member, so that the join waits for the link.
+func (p *Peer) Reached() { p.joining.heardAt = p.now.Awake }
+
 func (p *Peer) checkJoin() {
 	j, now := &p.joining, p.now.Awake
 	if p.hearsAnyone(nil) {
