@@ -160,7 +160,7 @@ func TestAHostWhoseUplinkCannotCarryTheLogHandsOver(t *testing.T) {
 			h.actions = c.actions
 			h.ok(h.Until(4*time.Second, func() bool { return h.Host() != nil && h.Host() != peers[0] }))
 			h.ok(h.Run(2 * time.Second))
-			h.felt(100, 2500*time.Millisecond)
+			h.felt(100, 3*time.Second) // what it had queued as host still has to drain
 			h.watch(peers[0])
 			h.ok(h.Run(12 * time.Second))
 			if h.felt(95, 400*time.Millisecond); h.Report().Elections != 1 {
