@@ -12,8 +12,10 @@ import (
 type follower struct {
 	*peer
 	needs need
-	sent  uint64 // the last index sent, if it needs entries
-	held  uint64 // the last index acknowledged
+	// resetFrom is the earliest entry at which it may be given a snapshot.
+	resetFrom uint64
+	sent      uint64 // the last index sent, if it needs entries
+	held      uint64 // the last index acknowledged
 
 	backedAt  time.Duration // when it was last heard to follow
 	inbox     inbox
@@ -28,13 +30,19 @@ const (
 	needsReset
 )
 
-func newFollower(p *peer, m *msgs.Follow, h *history, now time.Duration) *follower {
+func newFollower(p *peer, m *msgs.Follow, h *history, viewIndex uint64, now time.Duration) *follower {
 	f := &follower{peer: p, sent: m.Confirmed.Index, backedAt: now}
 	switch {
 	case m.Confirmed.Index == 0:
 		f.needs = needsState
 	case !h.leadsFrom(m):
 		f.needs = needsReset
+		// From the snapshot, the loser of a fork works out which of its requests were undone. Before
+		// the view, the log may still hold some that an earlier host was sent too. The view never
+		// needs the vote of a peer from another lineage.
+		if m.Lineage != h.latest.Lineage && m.Lineage != h.ledger.Roster.Lineage {
+			f.resetFrom = viewIndex
+		}
 	}
 	return f
 }
@@ -43,7 +51,7 @@ func newFollower(p *peer, m *msgs.Follow, h *history, now time.Duration) *follow
 func (f *follower) feed(epoch msgs.Epoch, h *history) *msgs.Refusal {
 	if f.needs != needsEntries || f.sent < h.log.Base() {
 		// One snapshot at a time, or a peer could have the host queue them without end.
-		if f.link.Backlog() > batchBytes {
+		if f.link.Backlog() > batchBytes || h.confirmed() < f.resetFrom {
 			return nil
 		}
 		state, refusal := h.snapshot()

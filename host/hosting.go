@@ -98,7 +98,7 @@ func (h *hosting) onFollow(p *peer, m *msgs.Follow) {
 	if m.Confirmed.Index == 0 && h.membership.turnsAway(p, m.Name) {
 		return
 	}
-	h.followers = append(h.followers, newFollower(p, m, &h.history, h.now.Awake))
+	h.followers = append(h.followers, newFollower(p, m, &h.history, h.viewIndex, h.now.Awake))
 }
 
 // order appends an entry of this epoch.

@@ -89,6 +89,20 @@ func TestStorms(t *testing.T) {
 	}
 }
 
+// TestStormsThatOnceFailed keeps the seeds that found a rare fault.
+func TestStormsThatOnceFailed(t *testing.T) {
+	g := newScramble()
+	for seed, fault := range map[uint64]string{
+		275:  "jitter made a host seem strained",
+		1268: "one link's jitter did",
+		3605: "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
+	} {
+		if _, err := Storm(g.Game, stormOptions(g, seed)); err != nil {
+			t.Errorf("%v (once, %s)", err, fault)
+		}
+	}
+}
+
 // TestReplay runs one storm twice and demands the same run. With -seed it prints the trace.
 func TestReplay(t *testing.T) {
 	g := newScramble()
