@@ -11,6 +11,7 @@ import (
 // follower is the host's record of a peer that follows it.
 type follower struct {
 	*peer
+	stint uint64 // in which it asked to follow
 	needs need
 	// resetFrom is the earliest entry at which it may be given a snapshot.
 	resetFrom uint64
@@ -31,7 +32,7 @@ const (
 )
 
 func newFollower(p *peer, m *msgs.Follow, h *history, viewIndex uint64, now time.Duration) *follower {
-	f := &follower{peer: p, sent: m.Confirmed.Index, backedAt: now}
+	f := &follower{peer: p, stint: m.Stint, sent: m.Confirmed.Index, backedAt: now}
 	switch {
 	case m.Confirmed.Index == 0:
 		f.needs = needsState
@@ -58,11 +59,11 @@ func (f *follower) feed(epoch msgs.Epoch, h *history) *msgs.Refusal {
 		if refusal != nil {
 			return refusal
 		}
-		f.link.Send(&msgs.Snapshot{Epoch: epoch, Lineage: h.latest.Lineage, Diverged: f.needs == needsReset, State: state})
+		f.link.Send(&msgs.Snapshot{Epoch: epoch, Lineage: h.latest.Lineage, Diverged: f.needs == needsReset, State: state, Stint: f.stint})
 		f.needs, f.sent = needsEntries, h.confirmed()
 	}
 	for f.sent < h.log.Last().Index && f.link.Backlog() < maxFeedBacklog {
-		batch, size := &msgs.Append{Epoch: epoch, Lineage: h.latest.Lineage, Confirmed: h.confirmed()}, 0
+		batch, size := &msgs.Append{Epoch: epoch, Lineage: h.latest.Lineage, Confirmed: h.confirmed(), Stint: f.stint}, 0
 		for _, e := range h.log.After(f.sent) {
 			batch.Entries, f.sent = append(batch.Entries, *e), e.Index
 			if size += entrylog.Size(e); size >= batchBytes {

@@ -11,6 +11,9 @@ import (
 // following is the role of a peer whose epoch is another's.
 type following struct {
 	*node
+	// stint is this peer's when it took up the role. A newcomer may have followed the same epoch
+	// before, with another history, and what the host sent it then does not fit this one.
+	stint uint64
 	// established is false while the host is only a candidate that has our promise.
 	established bool
 	// subscribed says that the host has been sent a Follow or a Promise.
@@ -113,7 +116,7 @@ var (
 )
 
 func (f *following) onAppend(m *msgs.Append) error {
-	if m.Epoch != f.epoch || len(m.Entries) == 0 {
+	if m.Epoch != f.epoch || m.Stint < f.stint || len(m.Entries) == 0 {
 		return nil
 	}
 	h, entries := &f.history, m.Entries
@@ -172,7 +175,7 @@ func (f *following) tellSenders(entries []msgs.Entry) {
 
 // onSnapshot reports whether the snapshot replaced the ledger, and why.
 func (f *following) onSnapshot(m *msgs.Snapshot) (replaced bool, cause Cause, err error) {
-	if m.Epoch != f.epoch {
+	if m.Epoch != f.epoch || m.Stint < f.stint {
 		return false, cause, nil
 	}
 	image, err := ReadImage(m.State)

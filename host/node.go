@@ -108,7 +108,10 @@ func (n *node) highestCounter() uint64 {
 
 func (n *node) followMessage() msgs.Follow {
 	ledger := &n.history.ledger
-	return msgs.Follow{Epoch: n.epoch, Confirmed: ledger.Mark, Lineage: ledger.Roster.Lineage, Counter: ledger.Epoch.Counter, Name: n.self.Name}
+	return msgs.Follow{
+		Epoch: n.epoch, Confirmed: ledger.Mark, Lineage: ledger.Roster.Lineage, Counter: ledger.Epoch.Counter,
+		Name: n.self.Name, Stint: n.self.Stint,
+	}
 }
 
 func (n *node) enrolMessage() msgs.Enrol {

@@ -176,7 +176,7 @@ func (r *protocol) host(h *hosting, v verdict) {
 }
 
 func (r *protocol) follow(epoch msgs.Epoch) *following {
-	f := &following{node: r.node}
+	f := &following{node: r.node, stint: r.self.Stint}
 	r.epoch, r.pledged, r.role = epoch, epoch, f
 	r.requests.resend()
 	return f

@@ -179,7 +179,7 @@ func (r *protocol) onPromise(p *peer, m *msgs.Promise) {
 	case *claiming:
 		role.onPromise(p, m)
 	case *hosting:
-		if role.follower(p) == nil {
+		if f := role.follower(p); f == nil || f.stint < m.Follow.Stint {
 			role.onFollow(p, &m.Follow)
 		}
 	}

@@ -166,6 +166,9 @@ type Follow struct {
 	Lineage   Lineage // of the confirmed entries
 	Counter   uint64  // of the epoch that logged the last of them
 	Name      string  // so that the host can turn a newcomer away before it sends the state
+	// Stint is the sender's. The host's answers repeat it, so that a peer which has been to another
+	// fork and back can tell them from answers to what it asked before.
+	Stint uint64
 }
 
 // Append carries consecutive entries to a follower.
@@ -174,6 +177,7 @@ type Append struct {
 	Lineage   Lineage
 	Confirmed uint64
 	Entries   []Entry
+	Stint     uint64 // of the [Follow] that it answers
 }
 
 // Snapshot starts a follower from a state instead of from entries.
@@ -183,6 +187,7 @@ type Snapshot struct {
 	// Diverged says that what the follower confirmed is not known to lead here.
 	Diverged bool
 	State    []byte
+	Stint    uint64 // of the [Follow] that it answers
 }
 
 // Enrol asks the host for a seat, once the sender has caught up.

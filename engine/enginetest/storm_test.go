@@ -96,6 +96,7 @@ func TestStormsThatOnceFailed(t *testing.T) {
 		275:  "jitter made a host seem strained",
 		1268: "one link's jitter did",
 		3605: "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
+		7932: "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
 	} {
 		if _, err := Storm(g.Game, stormOptions(g, seed)); err != nil {
 			t.Errorf("%v (once, %s)", err, fault)
