@@ -154,10 +154,11 @@ func (e *election) mayTakeOverAlone() bool {
 	return p == nil || e.suspects(p, 0) || e.leaves(p) || p.blocks()
 }
 
-// mayFork reports whether everyone within reach has given up on the majority.
+// mayFork reports whether everyone within reach has given up on the majority, and could promise
+// to this peer. One whose log no longer reaches back to ours could not, and has to claim itself.
 func (e *election) mayFork() bool {
 	return e.stranded && !slices.ContainsFunc(e.peers, func(p *peer) bool {
-		return e.companion(p) && p.beat.Standing != msgs.Stranded
+		return e.companion(p) && (p.beat.Standing != msgs.Stranded || p.beat.Oldest > e.history.confirmed())
 	})
 }
 

@@ -93,10 +93,11 @@ func TestStorms(t *testing.T) {
 func TestStormsThatOnceFailed(t *testing.T) {
 	g := newScramble()
 	for seed, fault := range map[uint64]string{
-		275:  "jitter made a host seem strained",
-		1268: "one link's jitter did",
-		3605: "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
-		7932: "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
+		275:   "jitter made a host seem strained",
+		1268:  "one link's jitter did",
+		3605:  "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
+		7932:  "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
+		16718: "peers that were too far behind to win a fork kept the one that could from claiming",
 	} {
 		if _, err := Storm(g.Game, stormOptions(g, seed)); err != nil {
 			t.Errorf("%v (once, %s)", err, fault)
