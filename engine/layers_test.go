@@ -17,15 +17,21 @@ var layers = []string{
 	"host/internal/clock", "host/internal/entrylog", "host/internal/heal", "host/internal/quorum",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
 	"engine/motion", "engine/internal/budget", "engine/internal/lane", "engine/internal/mesh", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
-	"engine", "engine/online", "engine/page", "engine/arena", "engine/chat", "engine/replay", "engine/enginetest",
+	"engine", "engine/online", "engine/online/nostr", "engine/page", "engine/arena", "engine/chat", "engine/fixed", "engine/rollback",
+	"engine/replay", "engine/enginetest",
 	"host/cmd/peerfray-tracker", "demo",
 }
 
 var pionUsers = []string{"transport/rtc", "transport/lan", "host/tracker/relay", "demo/cmd/peerfray", "demo/bench"}
 
+// layerOf returns -1 for a package with no layer. A package's own internals, such as
+// engine/page/internal/*, share its layer.
 func layerOf(pkg string) int {
 	if strings.HasPrefix(pkg, "demo/") {
 		pkg = "demo"
+	}
+	if parent, _, internal := strings.Cut(pkg, "/internal/"); internal && strings.Contains(parent, "/") {
+		pkg = parent
 	}
 	return slices.Index(layers, pkg)
 }
