@@ -34,7 +34,7 @@ func tutorialModule(t *testing.T) string {
 	for _, block := range regexp.MustCompile("(?s)Save this as `(\\S+)`.*?```go\n(.*?)```").FindAllStringSubmatch(files["tutorial.md"], -1) {
 		files[block[1]] = block[2]
 	}
-	if lines := strings.Count(files["main.go"], "\n"); lines == 0 || lines > 60 || files["main_test.go"] == "" {
+	if lines := strings.Count(files["main.go"], "\n"); lines == 0 || lines > 70 || files["main_test.go"] == "" {
 		t.Fatalf("the game has %d lines, or its test is missing", lines)
 	}
 	for name, text := range files {

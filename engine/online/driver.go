@@ -83,6 +83,7 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 		config.Door = d.door.link()
 	}
 	if d.founder = target == nil; d.founder {
+		options.Tracker = cmp.Or(options.Tracker, pageTracker())
 		if config.Found, target, err = found(options, config.Door); err != nil {
 			return nil, err
 		}
@@ -265,5 +266,5 @@ func (d *driver) Invite() string {
 	} else if doors := d.liveDoors(); door == "" && len(doors) > 0 {
 		door = doors[0]
 	}
-	return link(door, d.handle.Peer.Code(), tracker)
+	return cmp.Or(pageLink(d.handle.Peer.Code(), tracker), link(door, d.handle.Peer.Code(), tracker))
 }

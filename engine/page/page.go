@@ -3,6 +3,7 @@
 package page
 
 import (
+	"cmp"
 	"compress/gzip"
 	"context"
 	"embed"
@@ -11,7 +12,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -24,9 +24,6 @@ import (
 
 //go:embed assets
 var embedded embed.FS
-
-// policy lets the page run its own files and reach any tracker, and nothing more.
-const policy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; connect-src * ws: wss:; img-src 'self' data: blob:"
 
 // Page is an [http.Handler] for a game's page, which it serves at / and at every match's code.
 type Page struct {
@@ -58,15 +55,6 @@ func New(ctx context.Context, options Options) *Page {
 	return p
 }
 
-// Invite returns the program's first argument, or "" if it has none. In a browser it returns the
-// link that the page was opened at.
-func Invite() string {
-	if len(os.Args) < 2 {
-		return ""
-	}
-	return os.Args[1]
-}
-
 // Start starts the build without waiting for a browser to ask, unless it has been started.
 func (p *Page) Start() {
 	p.start.Do(func() {
@@ -90,7 +78,7 @@ func (p *Page) wait(ctx context.Context) (fs.FS, error) {
 }
 
 func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Content-Security-Policy", cmp.Or(p.builder.Policy, DefaultPolicy))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-cache") // players with different builds cannot play together
 	p.routes.ServeHTTP(w, r)

@@ -1,5 +1,7 @@
 // Loads a game's WebAssembly, and finds the match that its page was opened for.
 
+import { keepSeat, keptSeat } from "./peerfray-seat.js";
+
 const BUILD_POLL_MS = 500;
 
 /**
@@ -16,6 +18,7 @@ const BUILD_POLL_MS = 500;
  * @typedef {object} Listing
  * @property {string} code
  * @property {string} name
+ * @property {string} version
  * @property {string} host
  * @property {string} level
  * @property {string} mode
@@ -25,7 +28,18 @@ const BUILD_POLL_MS = 500;
  */
 
 /**
- * Starts the game, once the program that serves this page has built it.
+ * The part of the class in Go's wasm_exec.js that is used here.
+ * @typedef {object} Go
+ * @property {WebAssembly.Imports} importObject
+ * @property {(instance: WebAssembly.Instance) => Promise<void>} run
+ * @property {(code: number) => void} exit
+ * @property {() => void} _resume
+ * @property {Map<number, number>} _scheduledTimeouts
+ */
+
+/**
+ * Starts the game, once the program that serves this page has built it. If the game's program ends,
+ * the window gets the event "peerfray-exit", whose detail is the exit code.
  * @param {(text: string, share?: number) => void} report says what is awaited, and how much has loaded
  * @param {() => void} [prepare] runs once Go's own script has loaded, just before the game
  * @returns {Promise<Build>}
@@ -39,7 +53,8 @@ export async function loadGame(report, prepare = () => {}) {
   }
   if (build.error) throw new Error(build.error);
   report("Loading…", 0);
-  const [response] = await Promise.all([fetch(`game.wasm?${build.id}`), import(new URL(`wasm_exec.js?${build.id}`, location.href).href)]);
+  const loader = new URL(`wasm_exec.js?${build.id}`, location.href).href;
+  const [response] = await Promise.all([fetch(`game.wasm?${build.id}`), import(loader), introducePage(build)]);
   if (!response.ok || !response.body) throw new Error(`the game did not load: status ${response.status}`);
 
   let loaded = 0;
@@ -49,13 +64,67 @@ export async function loadGame(report, prepare = () => {}) {
       next.enqueue(chunk);
     },
   }));
-  /** @type {{importObject: WebAssembly.Imports, run(instance: WebAssembly.Instance): Promise<void>}} */
+  /** @type {Go} */
   const go = new (Reflect.get(globalThis, "Go"))();
+  go.exit = (code) => stop(go, code);
   // The type is set here because not every web server knows it.
   const wasm = new Response(counted, { headers: { "Content-Type": "application/wasm" } });
   prepare();
   void go.run((await WebAssembly.instantiateStreaming(wasm, go.importObject)).instance);
   return build;
+}
+
+/**
+ * Timers and connections outlive a program that has exited, and Go throws at each of their events.
+ * @param {Go} go
+ * @param {number} code
+ * @returns {void}
+ */
+function stop(go, code) {
+  go._scheduledTimeouts.forEach((timer) => clearTimeout(timer));
+  go._scheduledTimeouts.clear();
+  go._resume = () => {};
+  if (code !== 0) console.warn("exit code:", code);
+  dispatchEvent(new CustomEvent("peerfray-exit", { detail: code }));
+}
+
+/**
+ * Sets the global through which the Go packages page and online know their page.
+ * @param {Build} build
+ * @returns {Promise<void>}
+ */
+async function introducePage(build) {
+  // A door leads only to its own match, and most static hosts are no tracker at all.
+  const named = new URLSearchParams(location.search).get("tracker") || build.tracker;
+  const served = !named && build.exported && (await listMatches(trackerOf(build)).then(Array.isArray, () => false));
+  Reflect.set(globalThis, "peerfrayPage", {
+    tracker: named || served ? trackerOf(build) : "",
+    address: build.exported ? ownAddress() : "",
+    invite: build.exported && named ? await findInvite(build) : location.href,
+    identity: () => keptSeat().identity,
+    keepIdentity: (/** @type {string} */ identity) => keepSeat({ identity, inUse: true }),
+    openScreen: async (/** @type {import("./peerfray-screen.js").Game} */ game) => {
+      const [screen, invite] = await Promise.all([import("./peerfray-screen.js"), findInvite(build).catch(() => "")]);
+      return screen.openScreen(game, invite);
+    },
+  });
+}
+
+/**
+ * Returns the page's address without the match. A file's name stays, since some hosts, such as
+ * itch.io, serve nothing at a folder.
+ * @returns {string}
+ */
+function ownAddress() {
+  return new URL(isFile(location.pathname) ? location.pathname : ".", location.href).href;
+}
+
+/**
+ * @param {string} path
+ * @returns {boolean}
+ */
+function isFile(path) {
+  return /\.html?$/i.test(path);
 }
 
 /**
@@ -88,7 +157,8 @@ export async function findInvite(build) {
   const link = new URL(location.href);
   const code = link.searchParams.get("code");
   link.hash = "";
-  link.pathname = link.pathname.replace(/[.,)]+$/, "").replace(/index\.html$/, "");
+  link.pathname = link.pathname.replace(/[.,)]+$/, "");
+  if (isFile(link.pathname)) link.pathname = new URL(".", link).pathname;
   if (code) return `${trackerOf(build)}/${encodeURIComponent(code)}`;
   if (!link.pathname.endsWith("/")) return link.href;
   if (build.exported) return "";
