@@ -22,6 +22,7 @@ type link struct {
 	// Only the network's goroutine touches these.
 	startedAt  time.Time
 	candidates []string
+	proposed   string // this end's description
 
 	mutex        sync.Mutex
 	fingerprints []string

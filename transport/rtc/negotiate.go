@@ -218,6 +218,7 @@ func (n *Network) propose(l *link, kind signalKind) error {
 		l.Close()
 		return err
 	}
+	l.proposed = sdp
 	l.addFingerprints(sdp)
 	n.send(l.remote, signal{kind, l.id, sdp})
 	if n.port != nil && !l.relayOnly {
@@ -229,7 +230,7 @@ func (n *Network) propose(l *link, kind signalKind) error {
 // describe adopts the other end's description, and the candidates that overtook it.
 func (n *Network) describe(l *link, remote signal) error {
 	l.addFingerprints(remote.Body)
-	if err := l.connection.adopt(remote.Kind, remote.Body); err != nil {
+	if err := l.connection.adopt(remote.Kind, withoutEchoedInit(remote.Body, l.proposed)); err != nil {
 		l.Close()
 		return err
 	}

@@ -65,6 +65,8 @@ func tune(settings *settingEngine) {
 	// two round trips would send everything twice after each loss.
 	settings.SetSCTPRTOMax(750 * time.Millisecond)
 	settings.SetSCTPMinCwnd(64 << 10)
+	// SNAP puts SCTP's handshake in the descriptions, which saves two round trips if both ends have it.
+	settings.EnableSctpSnap(true)
 	// ChaCha20 sends no nonce, which takes 8 bytes off every datagram. WebRTC requires the other.
 	settings.SetDTLSCipherSuites(dtls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256, dtls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256)
 }
