@@ -95,8 +95,7 @@ func (l *latest) note(r *core.Record) {
 }
 
 // sweep forgets the values that have long been of no use to a peer that has seen the same records.
-func (l *latest) sweep(peer *core.Peer) {
-	showable := peer.Showable()
+func (l *latest) sweep(showable func(msgs.Contact, msgs.ValueKey) bool) {
 	for id, s := range l.senders {
 		for key, u := range s.values {
 			if u.heardAt < l.reached-core.StrayValue && !showable(s.contact, key) {

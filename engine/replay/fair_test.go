@@ -37,8 +37,10 @@ func (s *stall) mix(at engine.Context) {
 	}
 }
 
-func newFair() *fair {
-	g := &fair{Game: engine.NewGame("fair", "1")}
+func newFair() *fair { return fairIn(engine.NewGame("fair", "1")) }
+
+func fairIn(game *engine.Game) *fair {
+	g := &fair{Game: game}
 	g.walker, g.shout = engine.NewStream[int](g.Game, "walker"), engine.NewMessage[string](g.Game, "shout", engine.Reliable).Replayed()
 	g.sheep, g.balloons = engine.NewEntities[int](g.Game, "sheep", engine.PassToHost), engine.NewEntities[int](g.Game, "balloon", engine.Despawn)
 	key := func(p engine.Player) string { return fmt.Sprint(p.Name, "@", p.Seat) }

@@ -13,7 +13,6 @@ import (
 	"strconv"
 
 	"github.com/peerfray/peerfray/engine/internal/stored"
-	"github.com/peerfray/peerfray/msgs"
 )
 
 // A file is a line that names the format and its version, and then blocks. The first block is
@@ -34,15 +33,6 @@ const (
 )
 
 func hasCheckpoints(format *stored.Format) bool { return format.Version > 1 }
-
-type header struct {
-	Game, Version string
-	Schema        [16]byte
-	Code          string
-	Recorder      [32]byte
-}
-
-var headerShape = msgs.MustShape[header]()
 
 func firstLine(format *stored.Format) []byte {
 	return fmt.Appendf(nil, "%s%d\n", formatName, format.Version)

@@ -133,7 +133,7 @@ func (p *Player) read(now time.Duration) bool {
 }
 
 func (p *Player) play(record *core.Record) error {
-	if err := p.playback.Play(record); err != nil {
+	if err := p.playback.Play(p.replay.renumber(record)); err != nil {
 		return p.replay.damagedAt(record.At, err)
 	}
 	if record.Entry != nil && record.At > p.sweptAt+core.StrayValue {

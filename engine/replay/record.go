@@ -40,7 +40,7 @@ func Record(match *engine.Match, out io.Writer) (*Recorder, error) {
 		return nil, err
 	}
 	game := peer.Game()
-	head, err := headerShape.Encode(&header{game.Name, game.Version, format.Schema(game), string(peer.Code()), match.Self()})
+	head, err := headerShape.Encode(&header{game.Name, game.Version, string(peer.Code()), match.Self(), *stored.DefinitionsOf(game)})
 	r.journal, r.err = journal, err
 	r.write(appendBlock(firstLine(format), head))
 	if err := r.Flush(); err != nil {
@@ -97,7 +97,7 @@ func (r *Recorder) take() (records []core.Record, snapshot *core.Record, err err
 		return records, nil, err
 	}
 	r.latest.note(&state)
-	r.latest.sweep(r.handle.Peer)
+	r.latest.sweep(r.handle.Peer.Showable())
 	return records, &state, nil
 }
 

@@ -20,16 +20,19 @@ import (
 type Replay struct {
 	// Recorder is the player whose peer made it.
 	Recorder engine.PlayerID
-	Length   time.Duration
+	// Version is that of the game that made it, which may differ from this build's.
+	Version string
+	Length  time.Duration
 	// Cut says that the recording was not closed, as after a crash. It plays up to the cut, or to
 	// where a power cut has left only zeros.
 	Cut bool
 
-	file   *io.SectionReader
-	game   *rules.Game
-	format *stored.Format
-	header *header
-	start  point
+	file      *io.SectionReader
+	game      *rules.Game
+	format    *stored.Format
+	numbering *stored.Numbering
+	code      msgs.Code
+	start     point
 
 	// mutex guards the rest, which grows as a file without checkpoints is read.
 	mutex     sync.Mutex
@@ -40,6 +43,9 @@ type Replay struct {
 
 // Read reads a replay of a game, and goes on using the file's memory. It checks the file's
 // checksums, and [Replay.Verify] the match's hashes.
+//
+// Any version of the game can read it, as long as the definitions that it uses are unchanged. It
+// uses every state and kind of entity, and those streams, messages and actions that occur in it.
 func Read(game *engine.Game, file []byte) (*Replay, error) {
 	r, err := openStart(game, bytes.NewReader(file), int64(len(file)))
 	if err == nil {
@@ -53,7 +59,8 @@ func Read(game *engine.Game, file []byte) (*Replay, error) {
 
 // Open is [Read] for a file that is not in memory, and that must stay open while the replay is in
 // use. Of a recording that was closed it reads only the two ends, so damage elsewhere is reported
-// by whichever call comes to it. A file that was cut short, or is of format 1, is read through once.
+// by whichever call comes to it. A file is read through once if it was cut short, is of format 1,
+// or has a definition that the game has since changed.
 func Open(game *engine.Game, file io.ReaderAt, size int64) (*Replay, error) {
 	r, err := openStart(game, file, size)
 	if err != nil {
@@ -74,49 +81,28 @@ func Open(game *engine.Game, file io.ReaderAt, size int64) (*Replay, error) {
 	return r, nil
 }
 
-// openStart reads up to the first snapshot.
+// openStart reads up to the first snapshot, and checks that the game can play the file.
 func openStart(game *engine.Game, file io.ReaderAt, size int64) (*Replay, error) {
 	r := &Replay{file: io.NewSectionReader(file, 0, max(0, size)), game: (*rules.Opaque)(game).Unwrap().Origin}
-	line := make([]byte, min(maxFirstLine, r.file.Size()))
-	if n, err := r.file.ReadAt(line, 0); n < len(line) {
-		return nil, unreadable(0, err)
-	}
-	format, rest, err := cutFormat(line)
+	front, err := readFront(r.file)
 	if err = cmp.Or(r.game.Err(), err); err != nil {
 		return nil, err
 	}
-	r.format = format
-	c := r.cursorAt(point{offset: int64(len(line) - len(rest))})
-	head, err := c.blocks.next()
-	if err == nil {
-		err = r.readHeader(head)
+	r.Recorder, r.Version, r.code, r.start.offset = front.Recorder, front.Version, msgs.Code(front.Code), front.size
+	if err := r.number(front); err != nil {
+		return nil, err
 	}
-	var first core.Record
-	if r.start.offset = c.blocks.end; err == nil {
-		first, err = c.next()
-	}
+	c := r.cursorAt(r.start)
+	first, err := c.next()
 	switch r.start.at = first.At; {
 	case ended(err):
-		return nil, errors.New("the replay is cut short before its first snapshot")
-	case err == nil && (first.Snapshot == nil || c.blocks.start != r.start.offset):
+		return nil, errNoSnapshot
+	case err != nil:
+		return nil, err
+	case first.Snapshot == nil || c.blocks.start != r.start.offset:
 		return nil, c.blocks.damaged(errors.New("it does not start with a snapshot"))
 	}
-	return r, err
-}
-
-func (r *Replay) readHeader(block []byte) error {
-	decoded, err := headerShape.Decode(block)
-	if err != nil {
-		return fmt.Errorf("the replay's header is damaged: %w", err)
-	}
-	switch r.header = decoded.(*header); {
-	case r.header.Game != r.game.Name || r.header.Version != r.game.Version:
-		return fmt.Errorf("the replay is of %q version %q, and this is %q version %q", r.header.Game, r.header.Version, r.game.Name, r.game.Version)
-	case r.header.Schema != r.format.Schema(r.game):
-		return errors.New("the replay is of a build whose streams, messages, states or actions differ from this one's")
-	}
-	r.Recorder = r.header.Recorder
-	return nil
+	return r, r.checkUses()
 }
 
 // scan finds the checkpoints and the length without an index. It decodes only what follows the
@@ -144,9 +130,32 @@ func (r *Replay) pointBefore(at time.Duration) point {
 }
 
 func (r *Replay) newPlayback() (*core.Playback, error) {
-	return core.NewPlayback(r.format, r.game, msgs.Code(r.header.Code))
+	return core.NewPlayback(r.format, r.game, r.code)
+}
+
+// renumber returns a value or a message as the game numbers it. Playback does the same for the
+// rest, once it has checked their hashes.
+func (r *Replay) renumber(record *core.Record) *core.Record {
+	switch {
+	case record.Value != nil:
+		if stream := uint8(r.numbering.Streams.Find(int(record.Value.Stream))); stream != record.Value.Stream {
+			record = new(*record)
+			record.Value = &msgs.ValueKey{Stream: stream, Entity: record.Value.Entity}
+		}
+	case record.Message != nil:
+		record = new(*record)
+		record.Message = new(uint16(r.numbering.Messages.Find(int(*record.Message))))
+	}
+	return record
 }
 
 func (r *Replay) damagedAt(at time.Duration, err error) error {
-	return fmt.Errorf("the replay is damaged at %v: %w", at-r.start.at, err)
+	return fmt.Errorf("the replay is damaged at %v: %w%s", at-r.start.at, err, r.versionHint())
+}
+
+func (r *Replay) versionHint() string {
+	if r.Version == r.game.Version {
+		return ""
+	}
+	return fmt.Sprintf("; version %q recorded it, and its rules may differ from those of %q", r.Version, r.game.Version)
 }

@@ -180,7 +180,7 @@ func TestCorruptNewerOrForeignFileIsRefused(t *testing.T) {
 
 		"not a peerfray replay":  {g.Game, []byte("my notes")},
 		"not a peerfray":         {g.Game, []byte("peerfray-replay 0\n")},
-		`is of "race" version`:   {engine.NewGame("race", "2"), file},
+		`is of "race" version`:   {engine.NewGame("rally", "2"), file},
 		"states or actions diff": {engine.NewGame("race", "1"), file},
 	} {
 		if _, err := replay.Read(read.game, read.file); err == nil || !strings.Contains(err.Error(), want) {

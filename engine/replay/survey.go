@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/core"
+	"github.com/peerfray/peerfray/msgs"
 )
 
 const (
@@ -41,9 +42,9 @@ func (r *Replay) newSurvey(from point) (*survey, error) {
 // play must be given each record as the cursor reads it.
 func (s *survey) play(record *core.Record) (err error) {
 	if record.Value != nil {
-		err = s.playback.CheckValue(record)
+		err = s.playback.CheckValue(s.replay.renumber(record))
 	} else {
-		err = s.playback.Play(record)
+		err = s.playback.Play(s.replay.renumber(record))
 	}
 	switch s.latest.note(record); {
 	case err != nil:
@@ -56,12 +57,21 @@ func (s *survey) play(record *core.Record) (err error) {
 	return s.keep()
 }
 
+// sweep forgets the values that the recorder did. They are kept as the file numbers them.
+func (s *survey) sweep() {
+	showable := s.playback.Showable()
+	s.latest.sweep(func(from msgs.Contact, key msgs.ValueKey) bool {
+		key.Stream = uint8(s.replay.numbering.Streams.Find(int(key.Stream)))
+		return showable(from, key)
+	})
+}
+
 func (s *survey) keep() error {
 	state, err := s.playback.State()
 	if err != nil {
 		return err
 	}
-	s.latest.sweep(s.playback.Peer)
+	s.sweep()
 	c := s.cursor
 	k := &kept{state: state, values: s.latest.records(), coder: c.coder, reached: c.reached, weight: len(state)}
 	for i := range k.values {

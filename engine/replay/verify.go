@@ -58,7 +58,7 @@ func (r *Replay) VerifyWithProgress(progress func(position time.Duration) error)
 }
 
 func (r *Replay) unverified(at time.Duration, err error) error {
-	return fmt.Errorf("the replay does not verify at %v: %w", at-r.start.at, err)
+	return fmt.Errorf("the replay does not verify at %v: %w%s", at-r.start.at, err, r.versionHint())
 }
 
 // verifier checks what a seek relies on and playing skips.
@@ -80,7 +80,7 @@ func (v *verifier) check(kind byte, content []byte) error {
 	}
 	snapshot.At = checkpointTime(content)
 	v.latest.note(&snapshot)
-	v.latest.sweep(v.playback.Peer)
+	v.sweep()
 	offset := v.cursor.blocks.start
 	if !bytes.Equal(content, slices.Concat(packCheckpoint(snapshot, v.latest.records())...)) {
 		return v.replay.unverified(snapshot.At, fmt.Errorf("the checkpoint at byte %d differs from what the records before it give", offset))

@@ -94,6 +94,7 @@ func (p *Playback) playEntry(r *Record) error {
 	if e.Index != last.Index+1 || !e.WellFormed() || !p.format.Follows(e, last.Hash) {
 		return fmt.Errorf("the hash of entry %d does not follow from entry %d", e.Index, last.Index)
 	}
+	e = p.format.Renumber(e)
 	if p.ledger.Apply(e); !p.quiet {
 		news := News{Entry: e}
 		if e.Check != nil {

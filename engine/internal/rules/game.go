@@ -35,6 +35,10 @@ type Game struct {
 	Opening [][]byte
 	Origin  *Game
 
+	// The upgrades concern saves alone, so they are no part of the schema.
+	StateUpgrades []StateUpgrade
+	ValueUpgrades []ValueUpgrade
+
 	// KeepTornWrites leaves in place what a rule wrote before it panicked, as the hashes in a
 	// replay of format 1 expect. Nested steps and copies then work as they did in that format too.
 	KeepTornWrites bool
@@ -64,6 +68,14 @@ type Stream struct {
 	NewFeed func() any
 }
 
+// Layout describes how a value is packed.
+func (s Stream) Layout() string { return s.Shape.String() + " " + s.Shape.Packed() }
+
+// Unpack replaces *pointer with the value that is the whole of a packed body.
+func Unpack(shape *msgs.Shape, body []byte, pointer any) error {
+	return shape.Unpack(bits.NewReader(body), pointer)
+}
+
 // Message is something that players send each other.
 type Message struct {
 	Name     string
@@ -89,7 +101,7 @@ func (m *Message) Decode(body []byte) (any, error) {
 		return m.Shape.Decode(body)
 	}
 	value := m.New()
-	return value, m.Shape.Unpack(bits.NewReader(body), value)
+	return value, Unpack(m.Shape, body, value)
 }
 
 // State is one section of the replicated state. Its hooks may be nil.
@@ -166,7 +178,7 @@ func (g *Game) Err() error {
 func (g *Game) Schema() msgs.Hash {
 	var text strings.Builder
 	for _, s := range g.Streams {
-		fmt.Fprintf(&text, "stream %q %t %v %s\n", s.Name, s.Entities, s.Shape, s.Shape.Packed())
+		fmt.Fprintf(&text, "stream %q %t %s\n", s.Name, s.Entities, s.Layout())
 	}
 	for _, m := range g.Messages {
 		fmt.Fprintf(&text, "message %q %t %v %t\n", m.Name, m.Reliable, m.Shape, m.Shape.Packs())

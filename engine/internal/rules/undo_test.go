@@ -69,7 +69,7 @@ func TestAHookThatPanicsSparesTheRestOfItsEntry(t *testing.T) {
 func TestASaveHoldsNoTornHook(t *testing.T) {
 	r := newRig(t, diaries())
 	r.diary(first).Faulty = "Left"
-	save, err := r.Export(&host.Ledger{Roster: r.roster})
+	save, err := r.Export(&host.Ledger{Roster: r.roster}, nil)
 	r.must(err == nil, "%v", err)
 	resumed, err := r.game.Import(save)
 	r.must(err == nil && r.Load(resumed.Opening) == nil, "%v", err)

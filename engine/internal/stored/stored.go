@@ -5,16 +5,14 @@
 // still read and verify. Values cross between the two by the names of their fields. Once a
 // format is released, nothing here that it depends on may change.
 //
-// A game's states and its actions' parameters are stored as the game encoded them, and a hash
-// of their layouts tells whether a build can read them.
+// A game's states and its actions' parameters are stored as the game encoded them, and
+// [Definitions] tell whether a build can read them.
 package stored
 
 import (
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/host"
@@ -34,6 +32,8 @@ type Format struct {
 	// hashesSnapshot says that a state hash is that of the whole snapshot. Otherwise each of the
 	// game's states is first replaced by its digest.
 	hashesSnapshot bool
+	// numbering is nil if the recording numbers definitions as the game does. See [Format.For].
+	numbering *Numbering
 }
 
 // formats holds every format that was ever written, oldest first.
@@ -62,29 +62,19 @@ func Hash(data []byte) msgs.Hash {
 	return hash(sum[:len(hash{})])
 }
 
-// Schema hashes a game's definitions, with the book as the format stores it.
-func (f *Format) Schema(g *rules.Game) msgs.Hash {
-	var text strings.Builder
-	for _, s := range g.Streams {
-		fmt.Fprintf(&text, "stream %q %t %v %s\n", s.Name, s.Entities, s.Shape, s.Shape.Packed())
-	}
-	for _, m := range g.Messages {
-		fmt.Fprintf(&text, "message %q %t %v %t\n", m.Name, m.Reliable, m.Shape, m.Shape.Packs())
-	}
-	fmt.Fprintf(&text, "state \"engine\" %v\n", f.book.shape)
-	for _, s := range g.States[1:] {
-		fmt.Fprintf(&text, "state %q %v\n", s.Name, s.Shape)
-	}
-	for _, a := range g.Actions {
-		fmt.Fprintf(&text, "action %q %d %v %q %t %v\n", a.Name, a.State, a.Shape, a.For, a.WhilePaused, a.Cooldown)
-	}
-	return Hash([]byte(text.String()))
-}
-
-// Rules returns a copy of a game that runs as games did when the format was the newest.
+// Rules returns a copy of a game that runs as games did when the format was the newest. A state
+// that the recording lacks has no hooks, so it is the same after a seek as after playing there.
 func (f *Format) Rules(g *rules.Game) *rules.Game {
 	then := *g
-	then.KeepTornWrites = f.tornWrites
+	then.KeepTornWrites, then.States = f.tornWrites, slices.Clone(g.States)
+	for i, s := range g.States {
+		if !f.records(i) {
+			then.States[i] = rules.State{Name: s.Name, Shape: s.Shape, New: s.New}
+		}
+	}
+	if !f.records(g.FundsState) {
+		then.Funds = nil
+	}
 	return &then
 }
 
@@ -120,7 +110,7 @@ func (f *Format) encode(l *host.Ledger, sections [][]byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	image := host.Image{Mark: l.Mark, Epoch: l.Epoch, Time: l.Time, Roster: l.Roster, Sections: slices.Clone(sections)}
+	image := host.Image{Mark: l.Mark, Epoch: l.Epoch, Time: l.Time, Roster: l.Roster, Sections: f.recordedSections(sections)}
 	if image.Sections[0], err = f.book.encode(book); err != nil {
 		return nil, err
 	}
@@ -178,6 +168,9 @@ func (f *Format) ReadImage(g *rules.Game, snapshot []byte) (*host.Image, error) 
 		return nil, err
 	}
 	if image.Sections[0], err = liveBook.Encode(book); err != nil {
+		return nil, err
+	}
+	if image.Sections, err = f.liveSections(g, image.Sections); err != nil {
 		return nil, err
 	}
 	if f.upgrade != nil {
