@@ -136,6 +136,10 @@ func (r *Roster) Refuses(player msgs.PlayerID) *msgs.Refusal {
 	return nil
 }
 
+// Capacity is how many may be present while the seats of those who dropped out are kept. Less
+// [Roster.Size], it is the room for newcomers.
+func (r *Roster) Capacity() int { return r.Settings.MaxPlayers - r.heldFrom(msgs.PlayerID{}) }
+
 // holds reports whether a seat is kept from others. One whose player quit or was kicked waits
 // only until it is needed.
 func (r *Roster) holds(m *Member) bool {

@@ -73,7 +73,7 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 	if err := d.openNetwork(ctx); err != nil {
 		return nil, err
 	}
-	d.began = time.Now()
+	d.began, d.bidding = time.Now(), options.bid
 	config := core.Config{
 		Game: (*rules.Opaque)(game).Unwrap(), Key: d.keys.Player, Name: options.Name, Password: options.Password,
 		Incarnation: uint64(d.began.UnixMicro()), Address: d.address(), Network: d.network, Log: d.log,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"path"
 	"slices"
@@ -119,7 +118,7 @@ func resolveInvite(ctx context.Context, game *engine.Game, text string, options 
 	}
 	if places := target.places(options.RelayOnly); len(places) > 0 {
 		place, where = places[0], "at "+places[0]
-	} else if host, _, _ := net.SplitHostPort(options.Listen); signal.IsLoopback(host) || options.RelayOnly {
+	} else if !options.searchesLAN() {
 		return nil, errors.New("no invite: give a link, a code or host:port, since a peer on loopback or a relay-only one does not search the LAN")
 	}
 	listings, err := List(ctx, place, filter)

@@ -18,6 +18,8 @@ package online
 import (
 	"context"
 	"log/slog"
+	"net"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
@@ -60,7 +62,7 @@ type Options struct {
 	// UPnP asks the router for that address and that forwarding, which takes two seconds.
 	UPnP bool
 
-	// Match holds the founder's choices. Only [Host] and [Create] read it.
+	// Match holds the founder's choices. Only a peer that founds a match reads it.
 	Match Settings
 
 	// Progress, if set, is told how many bytes of the match's state have arrived and how many there
@@ -77,6 +79,13 @@ type Options struct {
 	// Log gets warnings, and at debug level the reason for every dropped packet. Without one,
 	// only errors are logged, to [slog.Default]: a panic in the game's rules is one, with its stack.
 	Log *slog.Logger
+
+	bid bool // the match is listed as a bid; see quickMatch
+}
+
+func (o *Options) searchesLAN() bool {
+	host, _, _ := net.SplitHostPort(o.Listen)
+	return !signal.IsLoopback(host) && !o.RelayOnly
 }
 
 // Settings are the choices that last for a whole match.
@@ -186,6 +195,11 @@ type Filter = signal.Filter
 // tracker it searches the LAN, which takes about a second. A match is left out while it is closed
 // by [engine.Match.SetOpen].
 func List(ctx context.Context, tracker string, filter Filter) ([]Listing, error) {
+	listings, err := listAll(ctx, tracker, filter)
+	return slices.DeleteFunc(listings, isBid), err
+}
+
+func listAll(ctx context.Context, tracker string, filter Filter) ([]Listing, error) {
 	if tracker == "" {
 		return listLAN(ctx, filter)
 	}

@@ -19,6 +19,7 @@ type trackers struct {
 	sessions []*trackerSession
 	standby  standby
 	seated   bool // what a peer does once, when it has a seat, is done
+	bidding  bool // see quickMatch
 
 	heartbeat   signal.Heartbeat // the last one made
 	heartbeatAt time.Duration
@@ -113,9 +114,11 @@ func (d *driver) refreshHeartbeat() {
 	}
 	listing := signal.Listing{
 		Code: peer.Code(), Name: settings.Name, Game: peer.Game().Name, Version: peer.Game().Version, Level: label.Level, Mode: label.Mode,
-		Host: leader.Name, Players: len(players), MaxPlayers: settings.MaxPlayers - keptSeats(&ledger.Roster), Password: d.options.Password != "",
+		Host: leader.Name, Players: len(players), MaxPlayers: ledger.Roster.Capacity(), Password: d.options.Password != "",
 	}
-	listing.Clean()
+	if listing.Clean(); d.bidding {
+		listing.Players, listing.MaxPlayers = 0, 0
+	}
 	unlisted := settings.Unlisted || ledger.Roster.Closed
 	if !renew && listing == last.Listing && unlisted == last.Unlisted && ledger.Epoch.Counter == last.Epoch.Counter && slices.Equal(players, d.players) {
 		return
@@ -126,19 +129,6 @@ func (d *driver) refreshHeartbeat() {
 	for i := range players {
 		d.heartbeat.Roster = append(d.heartbeat.Roster, players[i][:])
 	}
-}
-
-// keptSeats counts the empty seats that [host.Roster.Refuses] denies to a newcomer. A tracker takes
-// the free seats to be a listing's maximum less its players, so these come off the maximum.
-func keptSeats(roster *host.Roster) (count int) {
-	for i := range roster.Members {
-		m := &roster.Members[i]
-		dropped := !m.Present && (m.Reason == msgs.LeftTimeout || m.Reason == msgs.LeftRejoining)
-		if dropped && !roster.Settings.FillSeats && roster.Barred(m.Contact.Player) == nil {
-			count++
-		}
-	}
-	return count
 }
 
 // tend sends a tracker what it is owed. Only the host speaks for the match, except that

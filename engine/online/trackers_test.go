@@ -64,9 +64,14 @@ func (d *driver) crash() {
 	d.Wait()
 }
 
-func (t *table) listed(tracker string, holds func(Listing) bool) bool {
+func (t *table) list(tracker string) []Listing {
 	time.Sleep(20 * time.Millisecond) // within the tracker's rate
 	listings, _ := List(context.Background(), tracker, Filter{})
+	return listings
+}
+
+func (t *table) listed(tracker string, holds func(Listing) bool) bool {
+	listings := t.list(tracker)
 	return len(listings) == 1 && holds(listings[0])
 }
 

@@ -32,6 +32,7 @@ Examples:
   peerfray host --bots 4 --chaos 20s   watch the host die, again and again
   peerfray host --mode ctf --lobby     capture the flag, once all are ready
   peerfray join                        join the only match on this LAN
+  peerfray join --quick                join any open match, or found one
   peerfray replay match.replay         watch what --record wrote`
 
 const (

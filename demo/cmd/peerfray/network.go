@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/online"
 	"github.com/peerfray/peerfray/host"
@@ -123,12 +125,37 @@ func (f *matchFlags) settings() online.Settings {
 
 type joinCommand struct {
 	Invite []string  `arg:"" optional:"" sep:"none" help:"A link, a code, or a member's host:port. The default is the only match on the LAN, or on --tracker."`
+	Quick  bool      `help:"Join the best open match on the LAN or on --tracker, or found one."`
 	Peer   peerFlags `embed:""`
 }
 
-func (c *joinCommand) Validate() error { return c.Peer.check() }
+func (c *joinCommand) Validate() error {
+	if c.Quick && len(c.Invite) > 0 {
+		return errors.New("--quick picks the match, so it takes no invite")
+	}
+	return c.Peer.check()
+}
+
+// runQuick founds, if it must, the match that host would with no flags.
+func (c *joinCommand) runQuick(ctx context.Context) error {
+	var usual struct {
+		Match matchFlags `embed:""`
+		Round roundFlags `embed:""`
+	}
+	if err := kong.ApplyDefaults(&usual); err != nil {
+		return err
+	}
+	c.Peer.arena.Rules, _ = usual.Round.rules() // the defaults are sound
+	return play(ctx, &c.Peer, func(game *engine.Game, options online.Options) (*engine.Match, error) {
+		options.Match = usual.Match.settings()
+		return online.Quick(ctx, game, options)
+	})
+}
 
 func (c *joinCommand) Run(ctx context.Context) error {
+	if c.Quick {
+		return c.runQuick(ctx)
+	}
 	return play(ctx, &c.Peer, func(game *engine.Game, options online.Options) (*engine.Match, error) {
 		return online.Join(ctx, game, strings.Join(c.Invite, " "), options) // a code may be typed with spaces
 	})
