@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -131,9 +132,8 @@ func TestUnchangedValuesAreSentRarely(t *testing.T) {
 		}
 	}
 	tb.pass(20 * time.Second)
-	const size = 20 // of a drone in a frame, at most
 	still := sentBytes(tb, p, tb.peers[0], 16*time.Second)
-	tb.must(still > idle && still-idle <= 3*size*len(ids), "%d bytes with none, and %d with 100 at rest", idle, still)
+	tb.must(still-idle <= 60*len(ids), "%d bytes with none, and %d with 100 at rest", idle, still)
 }
 
 func TestInterestThinsUpdatesAndStarvesNobody(t *testing.T) {
@@ -159,7 +159,12 @@ func TestStatsDescribeTheLink(t *testing.T) {
 	game := engine.NewGame("stats", "1")
 	step := engine.NewStream[[100]byte](game, "step").Steady()
 	tb := newTable(t, game, 2, enginetest.Options{Network: enginetest.Conditions{Delay: 40 * time.Millisecond, Jitter: 10 * time.Millisecond, Loss: 0.2}, Rate: 60})
-	tb.frame = func(p *enginetest.Peer) { tb.ok(step.Publish(p.Match, [100]byte{})) }
+	noise := rand.NewChaCha8([32]byte{})
+	tb.frame = func(p *enginetest.Peer) {
+		var value [100]byte
+		_, _ = noise.Read(value[:])
+		tb.ok(step.Publish(p.Match, value))
+	}
 	tb.pass(10 * time.Second)
 	link := tb.peers[1].Match.Stats().Links[tb.peers[0].ID()]
 	tb.must(link.RTT > 80*time.Millisecond && link.RTT < 100*time.Millisecond && link.Jitter > time.Millisecond && link.Jitter < 10*time.Millisecond &&

@@ -84,8 +84,14 @@ var anyFrame = rapid.Custom(func(t *rapid.T) *Frame {
 	for i := range f.Values {
 		f.Values[i].Key.Stream %= MaxStreams
 	}
-	if f.Ping.Loss %= LossSteps + 1; len(f.Values) == 0 {
+	if f.Ping.Loss %= LossSteps + 1; !f.HasValues() {
 		f.Clock = 0
+	}
+	if f.Deltas == 0 {
+		f.DeltaBits = nil
+	}
+	if !f.HasReceipt {
+		f.Receipt = Receipt{}
 	}
 	if !f.HasBeat {
 		f.Beat, f.Ping = Beat{}, Ping{}

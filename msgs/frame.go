@@ -40,7 +40,23 @@ type Frame struct {
 	// FirstRepeat, so the receiver takes each once.
 	FirstRepeat uint64
 	Repeats     [][]byte
+
+	// Deltas counts more values, which DeltaBits holds as their differences from those of earlier
+	// frames. A receipt says which of the receiver's own frames can serve for that.
+	Deltas     uint64
+	DeltaBits  []byte
+	HasReceipt bool
+	Receipt    Receipt
 }
+
+// Receipt says which frames' values have arrived.
+type Receipt struct {
+	Newest  uint16 // a frame's sequence number
+	Missing uint32 // bit n is set if the frame n before that one has not
+}
+
+// HasValues reports whether the frame holds any, whole or as deltas.
+func (f *Frame) HasValues() bool { return len(f.Values) > 0 || f.Deltas > 0 }
 
 // LanePart is what a [Frame] holds for one of the streams.
 type LanePart struct {
@@ -164,8 +180,17 @@ func (f *Frame) Pack(w *bits.Writer) {
 		w.Varint(uint64(v.Age))
 		w.Bytes(v.Body)
 	}
-	if w.Bool(false); len(f.Values) > 0 {
+	w.Bool(false)
+	if w.Bool(f.Deltas > 0) {
+		w.Varint(f.Deltas)
+		w.Bytes(f.DeltaBits)
+	}
+	if f.HasValues() {
 		w.Uint(uint64(f.Clock), 16)
+	}
+	if w.Bool(f.HasReceipt) {
+		w.Uint(uint64(f.Receipt.Newest), 16)
+		w.Varint(uint64(f.Receipt.Missing))
 	}
 	packList(w, f.Notes)
 	packList(w, f.Repeats)
@@ -218,8 +243,14 @@ func (f *Frame) Unpack(packet []byte) error {
 		}
 		f.Values = append(f.Values, Value{key, uint32(r.Varint()), r.Bytes()})
 	}
-	if len(f.Values) > 0 {
+	if r.Bool() {
+		f.Deltas, f.DeltaBits = r.Varint(), r.Bytes()
+	}
+	if f.HasValues() {
 		f.Clock = uint16(r.Uint(16))
+	}
+	if f.HasReceipt = r.Bool(); f.HasReceipt {
+		f.Receipt = Receipt{uint16(r.Uint(16)), uint32(r.Varint())}
 	}
 	for more(r, len(f.Notes), MaxFramePackets) {
 		f.Notes = append(f.Notes, r.Bytes())

@@ -188,6 +188,8 @@ type Snapshot struct {
 	Diverged bool
 	State    []byte
 	Stint    uint64 // of the [Follow] that it answers
+	// Values is for the layer above the log: the sender's newest value of each entity.
+	Values []byte
 }
 
 // Enrol asks the host for a seat, once the sender has caught up.

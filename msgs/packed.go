@@ -10,7 +10,8 @@ import (
 
 // Pack writes *pointer, which must have the shape's type, for a frame. A [bits.Packer] writes
 // itself. Otherwise a boolean takes a bit, an integer as many bytes as it needs and a float
-// its full size, and none of them allocates. Whatever varies in length goes as msgpack.
+// its full size, unless a tag quantises it, and none of them allocates. Whatever varies in length
+// goes as msgpack.
 func (s *Shape) Pack(w *bits.Writer, pointer any) error {
 	return s.pack(w, reflect.ValueOf(pointer).Elem())
 }
@@ -59,6 +60,8 @@ func (s *Shape) pack(w *bits.Writer, v reflect.Value) error {
 		data, err := s.Encode(v.Addr().Interface())
 		w.Bytes(data)
 		return err
+	case s.quantiser != nil:
+		return s.quantiser.pack(w, v)
 	case kind == reflect.Bool:
 		w.Bool(v.Bool())
 	case kind == reflect.Float32:
@@ -92,6 +95,8 @@ func (s *Shape) unpack(r *bits.Reader, v reflect.Value) {
 		} else {
 			v.Set(reflect.ValueOf(decoded).Elem())
 		}
+	case s.quantiser != nil:
+		s.quantiser.unpack(r, v)
 	case kind == reflect.Bool:
 		v.SetBool(r.Bool())
 	case kind == reflect.Float32:

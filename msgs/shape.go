@@ -23,6 +23,8 @@ type Shape struct {
 	layout   string
 	hasFloat bool
 	packer   bool // the type is a [bits.Packer]
+	// quantiser is nil unless this is a number with a tag.
+	quantiser *quantiser
 }
 
 type form uint8
@@ -72,9 +74,9 @@ func (s *Shape) String() string { return s.layout }
 // Packs reports whether the type is a [bits.Packer].
 func (s *Shape) Packs() bool { return s.packer }
 
-// Packed describes which parts of the type pack themselves.
+// Packed describes which parts of the type pack themselves, and which are quantised.
 func (s *Shape) Packed() string {
-	text := fmt.Sprint(s.packer)
+	text := fmt.Sprint(s.packer) + s.quantiser.String()
 	for _, part := range s.parts {
 		text += "(" + part.Packed() + ")"
 	}
@@ -165,6 +167,9 @@ func (s *Shape) describeStruct(depth int) error {
 			err = errors.New("msgpack tags are not supported")
 		default:
 			err = s.add(field.Type, " "+field.Name+":", depth)
+		}
+		if err == nil {
+			err = s.parts[len(s.parts)-1].readTag(field)
 		}
 		if err != nil {
 			return fmt.Errorf("field %s: %w", field.Name, err)

@@ -20,6 +20,7 @@ type home struct {
 	parcel  *engine.Message[[]byte]
 	fill    *engine.Action[int]
 	poke    *engine.Action[int]
+	noise   rand.ChaCha8
 	actions int // a second, from each player
 
 	watched     *Peer
@@ -35,7 +36,7 @@ type ship struct {
 
 func newHome(t *testing.T, size int, limit func(peers []*Peer)) (*home, []*Peer) {
 	t.Helper()
-	g, h := engine.NewGame("home", "1"), &home{t: t}
+	g, h := engine.NewGame("home", "1"), &home{t: t, noise: *rand.NewChaCha8([32]byte{})}
 	h.ship, h.parcel = engine.NewStream[ship](g, "ship"), engine.NewMessage[[]byte](g, "parcel", engine.Reliable)
 	world := engine.NewState(g, "world", engine.Hooks[[]byte]{})
 	h.poke = engine.NewAction(world, "poke", engine.Rules[[]byte, int]{For: engine.Players, Execute: func(*[]byte, engine.Context, int) {}})
@@ -105,7 +106,9 @@ func (r *resident) Handle(event engine.Event) {
 
 func (r *resident) Frame() {
 	h, now := r.home, r.sim.Now()
-	h.ok(h.ship.Publish(r.Match, ship{At: now}))
+	moved := ship{At: now}
+	_, _ = h.noise.Read(moved.Rest[:]) // so that no delta is shorter
+	h.ok(h.ship.Publish(r.Match, moved))
 	if r.Rand.IntN(60) < h.actions {
 		request, err := h.poke.Submit(r.Match, 0)
 		h.ok(err)

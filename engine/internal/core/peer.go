@@ -146,6 +146,9 @@ func New(config Config, now time.Duration) (*Peer, error) {
 	p.mesh = mesh.New(mesh.Config{
 		Credentials: p.credentials, Network: config.Network, Owner: (*meshOwner)(p), Random: random, Log: p.log,
 	})
+	for i, stream := range p.game.Streams {
+		p.mesh.SetLayout(i, stream.Shape.PackedFields(8*mesh.MaxValue))
+	}
 	p.replica = host.NewReplica(host.Config{
 		Self:     msgs.Applicant{Contact: p.contact, Name: config.Name, Door: config.Door},
 		Machine:  p.machine,

@@ -57,6 +57,7 @@ func (h *held) add(s Sample, limit int) {
 // Publish replaces one of this peer's values. Body is the value, encoded.
 func (p *Peer) Publish(key msgs.ValueKey, at time.Duration, body []byte, shares mesh.Shares) {
 	p.mesh.Publish(key, at, body, shares)
+	p.mesh.FollowFrame(at)
 	h := p.players[p.contact.Player].hold(key)
 	h.unread = 0
 	h.add(Sample{at, p.now.Real, body}, 1)

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
@@ -126,7 +127,19 @@ func (m *Mesh) SetRate(hertz int) { m.grid.tick = time.Second / time.Duration(he
 // Publish replaces one of this peer's values with the one that it had at a time on the clock.
 func (m *Mesh) Publish(key msgs.ValueKey, at time.Duration, body []byte, shares Shares) {
 	m.values.publish(key, at, body, shares)
-	m.grid.follow(m.now.Awake + at - m.clock)
+}
+
+// FollowFrame takes the time on the clock at which the game has published, so that ticks come just after.
+func (m *Mesh) FollowFrame(at time.Duration) { m.grid.follow(m.now.Awake + at - m.clock) }
+
+// SetLayout says how a stream's values are packed, which makes their deltas short. Every peer must say the same.
+func (m *Mesh) SetLayout(stream int, layout delta.Layout) { m.values.layouts[stream] = layout }
+
+// Repeat has every value sent again soon, whether or not it has changed.
+func (m *Mesh) Repeat() {
+	for _, s := range m.sessions {
+		s.schedule.forget()
+	}
 }
 
 // Withdraw stops sending a value.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
@@ -124,6 +125,9 @@ func (s *Session) takeFrame(channel transport.Channel, f *msgs.Frame) {
 	if f.Resting {
 		s.live.hearRest(s.RTT())
 	}
+	if f.HasReceipt {
+		s.schedule.deltas.Acknowledge(f.Receipt)
+	}
 	s.takeLanes(f)
 	s.takeValues(f, s.arrivals.order)
 	for _, note := range f.Notes {
@@ -153,7 +157,16 @@ func (s *Session) takeBeat(channel transport.Channel, f *msgs.Frame) {
 
 func (s *Session) takeValues(f *msgs.Frame, order uint64) {
 	m := s.mesh
-	for _, v := range f.Values {
+	if !f.HasValues() {
+		return
+	}
+	if err := s.values.Take(f, order, &m.values.layouts); err != nil {
+		if !errors.Is(err, delta.ErrStale) {
+			s.Drop(DropMalformed, err)
+		}
+		return
+	}
+	for v := range s.values.Values(order) {
 		if time.Duration(v.Age)*time.Millisecond < restAfter/2 {
 			s.stir() // an older value is only being repeated
 		}

@@ -3,11 +3,10 @@ package mesh
 import "github.com/peerfray/peerfray/msgs"
 
 // Room is counted generously rather than exactly: frameOverhead covers the largest
-// header, beat and acks, and the other two the framing of an item in a list.
+// header, beat and acks, and itemOverhead the framing of an item in a list.
 const (
-	frameOverhead = 176
+	frameOverhead = 184
 	itemOverhead  = 6
-	valueOverhead = 12
 )
 
 // frameRoom is the bytes left in a frame.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
 )
@@ -49,11 +50,12 @@ func TestOverheadsCoverTheLargestFrame(t *testing.T) {
 		fillLarge(t, reflect.ValueOf(&f.Ping).Elem(), &wide, step)
 		item := make([]byte, 128)
 		f.Copy, f.Notes, f.Repeats = item, [][]byte{item}, [][]byte{item}
+		f.HasReceipt, f.Receipt = true, msgs.Receipt{Missing: math.MaxUint32}
 		f.Lanes = [2]msgs.LanePart{{Ack: large, CopyOffset: large, Copy: item}, {Ack: large}}
 		f.Values = []msgs.Value{{Key: msgs.ValueKey{Entity: 1 << 32}, Age: oldestValue, Body: item}}
-		overhead := size(&f) - 5*len(item) - 4*itemOverhead - valueOverhead
+		overhead := size(&f) - 5*len(item) - 4*itemOverhead - delta.WholeOverhead
 		t.Logf("a header and beat take %d bytes of %d", overhead, frameOverhead)
 		must(t, overhead <= frameOverhead, "frameOverhead is too small")
 	}
-	must(t, emptyFrame >= MaxFlash+itemOverhead+MaxValue+valueOverhead, "a frame has room for only %d bytes", emptyFrame)
+	must(t, emptyFrame >= MaxFlash+itemOverhead+MaxValue+delta.WholeOverhead, "a frame has room for only %d bytes", emptyFrame)
 }

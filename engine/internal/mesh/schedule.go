@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/msgs"
 )
 
@@ -17,6 +18,7 @@ type schedule struct {
 	sent   []sentValue   // by slot
 	tickAt time.Duration // the next tick
 	plan   []planned     // what is still to go in this tick, the most urgent last
+	deltas delta.Sender
 
 	// No value is due before firstDue, unless one has been published since the survey.
 	firstDue   time.Duration
@@ -64,7 +66,10 @@ func valueWait(v *value, sent sentValue, seat int, tick time.Duration) time.Dura
 }
 
 // forget makes every value due.
-func (s *schedule) forget() { *s = schedule{sent: s.sent[:0], plan: s.plan[:0]} }
+func (s *schedule) forget() {
+	s.sent, s.plan = s.sent[:0], s.plan[:0]
+	s.tickAt, s.firstDue, s.surveyed, s.surveyedAt = 0, 0, 0, 0
+}
 
 // survey finds when the first value is due, and plans those that are at least so urgent.
 func (s *schedule) survey(in feed, urgency float64) {
@@ -115,7 +120,8 @@ func (s *schedule) choose(in feed) {
 		return
 	}
 	s.survey(in, rideAlong)
-	slices.SortFunc(s.plan, func(a, b planned) int { return cmp.Compare(a.urgency, b.urgency) })
+	// Ties keep one order from tick to tick, in which deltas are cheapest.
+	slices.SortFunc(s.plan, func(a, b planned) int { return cmp.Or(cmp.Compare(a.urgency, b.urgency), b.slot-a.slot) })
 	if s.pending() && in.now < in.openAt {
 		s.plan = append(s.plan[:0], s.plan[len(s.plan)-1])
 	}
@@ -133,15 +139,20 @@ func (s *schedule) pending() bool { return len(s.plan) > 0 }
 // fill moves chosen values into a frame that leaves at a time on the shared clock. It reports
 // whether any of them had changed.
 func (s *schedule) fill(f *msgs.Frame, room *frameRoom, in feed, clock time.Duration) (changed bool) {
-	for s.pending() && len(f.Values) < msgs.MaxFrameValues {
+	if !s.pending() {
+		return false
+	}
+	f.Clock = uint16(clock.Milliseconds())
+	s.deltas.Begin(f)
+	for s.pending() {
 		slot := s.plan[len(s.plan)-1].slot
 		v, sent := &in.table.slots[slot], &s.sent[slot]
-		if !room.take(len(v.body) + valueOverhead) {
+		value := msgs.Value{Key: v.key, Age: valueAge(v.at, clock), Body: v.body}
+		took, added := s.deltas.Add(f, slot, value, in.table.layouts[v.key.Stream], int(*room))
+		if !added {
 			break
 		}
-		s.plan = s.plan[:len(s.plan)-1]
-		f.Clock = uint16(clock.Milliseconds())
-		f.Values = append(f.Values, msgs.Value{Key: v.key, Age: valueAge(v.at, clock), Body: v.body})
+		*room, s.plan = *room-frameRoom(took), s.plan[:len(s.plan)-1]
 		refresh := firstRefresh
 		if sent.version == v.version {
 			refresh = min(2*sent.refresh, slowestRefresh)

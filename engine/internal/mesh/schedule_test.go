@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/msgs"
 )
 
@@ -52,7 +53,7 @@ func TestUnchangedValueGoesEverMoreRarelyAndAWithdrawnOneNever(t *testing.T) {
 
 func TestValuesTakeTurnsWhenRoomIsShort(t *testing.T) {
 	table := newValueTable()
-	sent := play(&table, 40, valueOverhead, func() {
+	sent := play(&table, 40, delta.WholeOverhead, func() {
 		for entity := range uint64(4) {
 			table.publish(msgs.ValueKey{Entity: entity}, 0, nil, Shares{FullShare})
 		}

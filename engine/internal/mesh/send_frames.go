@@ -116,13 +116,14 @@ func (s *Session) buildFrame(gap time.Duration) *msgs.Frame {
 	}
 	s.fillValues(f, &room)
 
-	if f.HasBeat = s.pacer.takeBeat(now, gap, beatGap(f.Resting, m.beat.Hosting), len(f.Values) > 0, &m.grid); f.HasBeat {
+	if f.HasBeat = s.pacer.takeBeat(now, gap, beatGap(f.Resting, m.beat.Hosting), f.HasValues(), &m.grid); f.HasBeat {
 		f.Beat, f.Ping = m.beat, s.pings.next(m.now.Real)
 		s.meters.report(&f.Ping)
 		f.Ping.Overdue, f.Ping.Pace = now >= s.live.overdueAt(), uint8(s.pace().Milliseconds())
 		f.Ping.Clean = f.Ping.Clean && !f.Ping.Overdue
 	}
 	s.fillAcks(f)
+	s.values.Acknowledge(f)
 	return f
 }
 
@@ -160,6 +161,7 @@ func (s *Session) charge(f *msgs.Frame, cost int, forValues bool) {
 	case forValues:
 		values = cost - log - messages
 	default:
+		values = len(f.DeltaBits)
 		for _, v := range f.Values {
 			values += len(v.Body)
 		}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/budget"
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/engine/internal/lane"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
@@ -48,6 +49,7 @@ type conversation struct {
 	sequence uint16 // of the last frame sent
 	pacer    pacer
 	schedule schedule
+	values   delta.Receiver
 	outbox   lane.Outbox
 	inbox    lane.Inbox
 	notes    noteQueue

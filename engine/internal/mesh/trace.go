@@ -40,7 +40,7 @@ func (m *Mesh) traceFrame(direction string, s *Session, f *msgs.Frame, size int)
 	if !m.tracing() {
 		return
 	}
-	detail := fmt.Sprintf("BIKES #%d values=%d notes=%d repeats=%d copy=%d ack=%d", f.Sequence, len(f.Values), len(f.Notes), len(f.Repeats), len(f.Copy), f.Ack)
+	detail := fmt.Sprintf("BIKES #%d values=%d notes=%d repeats=%d copy=%d ack=%d", f.Sequence, len(f.Values)+int(f.Deltas), len(f.Notes), len(f.Repeats), len(f.Copy), f.Ack)
 	if f.HasBeat {
 		detail += fmt.Sprintf(" beat: %v, epoch %d, confirmed %d, rtt %v",
 			f.Beat.Standing, f.Beat.Epoch.Counter, f.Beat.Confirmed, s.RTT().Round(100*time.Microsecond))

@@ -3,6 +3,7 @@ package mesh
 import (
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/delta"
 	"github.com/peerfray/peerfray/msgs"
 )
 
@@ -28,6 +29,8 @@ type valueTable struct {
 	slotOf    map[msgs.ValueKey]int
 	free      []int
 	published uint64 // counts every change, and so gives each its version
+	// layouts are by stream, and are those of the others' values too.
+	layouts [msgs.MaxStreams]delta.Layout
 }
 
 type value struct {
