@@ -4,7 +4,6 @@ package page
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -178,13 +177,6 @@ func (b *builder) runGo(folder string, env []string, args ...string) (string, er
 		return "", fmt.Errorf("go failed: %w\n%s", err, &complaints)
 	}
 	return strings.TrimSpace(string(output)), nil
-}
-
-func compress(path string, plain []byte) error {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	_, err := w.Write(plain)
-	return errors.Join(err, w.Close(), os.WriteFile(path+".gz", packed.Bytes(), 0o600))
 }
 
 // prune is best effort: what stays costs a few megabytes.

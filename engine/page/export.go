@@ -3,20 +3,28 @@
 package page
 
 import (
-	"compress/gzip"
 	"context"
 	"encoding/json"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/peerfray/peerfray/transport/signal"
 )
 
 // Export writes the page and its WebAssembly into a folder, as files for any web server. The page
 // then lists and founds matches at a tracker: the one given, or else the server that it came from.
 // Other files in the folder are left alone.
-func (p *Page) Export(ctx context.Context, folder, tracker string) error {
+//
+// The WebAssembly is written plain, with gzip and with Brotli. The page downloads the smallest that
+// its browser can read, so the server need not compress anything.
+func (p *Page) Export(ctx context.Context, folder, tracker string) (err error) {
+	if tracker != "" {
+		if tracker, err = signal.ParseTracker(tracker); err != nil {
+			return err
+		}
+	}
 	built, err := p.wait(ctx)
 	if err != nil {
 		return err
@@ -28,13 +36,19 @@ func (p *Page) Export(ctx context.Context, folder, tracker string) error {
 	s.Exported, s.Tracker = true, tracker
 	files := map[string][]byte{}
 	for _, name := range []string{wasmFile, loaderFile} {
-		if files[name], err = unpack(built, name+".gz"); err != nil {
+		if files[name], err = decompress(built, name); err != nil {
 			return err
 		}
 	}
 	for _, layer := range slices.Backward(append(slices.Clone(p.layers), built)) {
 		if err := gather(layer, files); err != nil {
 			return err
+		}
+	}
+	// A build that an earlier version packed has no Brotli, and one left in the folder would be another game.
+	for _, name := range []string{wasmFile, loaderFile} {
+		if files[name+".br"] == nil {
+			files[name+".br"] = withBrotli(files[name])
 		}
 	}
 	files[statusFile], _ = json.Marshal(s) // a struct of strings and numbers always encodes
@@ -61,19 +75,6 @@ func gather(from fs.FS, files map[string][]byte) error {
 		}
 		return err
 	})
-}
-
-func unpack(from fs.FS, name string) ([]byte, error) {
-	file, err := from.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	plain, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(plain)
 }
 
 func write(folder string, files map[string][]byte) error {

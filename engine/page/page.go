@@ -146,7 +146,7 @@ func (p *Page) serveBuilt(w http.ResponseWriter, r *http.Request) {
 	}
 	name := strings.TrimPrefix(r.URL.Path, "/")
 	s, unknown := readStatus(built)
-	file, err := built.Open(name + ".gz")
+	file, coding, err := openFor(r, built, name)
 	if err != nil || unknown != nil {
 		http.Error(w, "the cached build has been removed; restart the program", http.StatusServiceUnavailable)
 		return
@@ -157,12 +157,18 @@ func (p *Page) serveBuilt(w http.ResponseWriter, r *http.Request) {
 	if r.URL.RawQuery == s.ID {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
-	if seeker, ok := file.(io.ReadSeeker); ok && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
-		w.Header().Set("Content-Encoding", "gzip")
-		w.Header().Set("ETag", `"`+s.ID+`"`)
+	if coding == "" {
+		if plain, err := gzip.NewReader(file); err == nil {
+			_, _ = io.Copy(w, plain) // the client has gone
+		}
+		return
+	}
+	w.Header().Set("Content-Encoding", coding)
+	w.Header().Set("ETag", `"`+s.ID+"-"+coding+`"`)
+	if seeker, ok := file.(io.ReadSeeker); ok {
 		http.ServeContent(w, r, "", time.Time{}, seeker)
-	} else if plain, err := gzip.NewReader(file); err == nil {
-		_, _ = io.Copy(w, plain) // the client has gone
+	} else {
+		_, _ = io.Copy(w, file) // the client has gone
 	}
 }
 

@@ -4,7 +4,7 @@ package page
 
 import (
 	"bytes"
-	"compress/gzip"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/andybalholm/brotli"
 )
 
 func TestDataSegmentsAreJoinedAndAnythingElseIsLeft(t *testing.T) {
@@ -31,13 +33,7 @@ func TestDataSegmentsAreJoinedAndAnythingElseIsLeft(t *testing.T) {
 	}
 }
 
-func packed(text string) *fstest.MapFile {
-	var data bytes.Buffer
-	w := gzip.NewWriter(&data)
-	_, _ = w.Write([]byte(text))
-	_ = w.Close()
-	return &fstest.MapFile{Data: data.Bytes()}
-}
+func packed(text string) *fstest.MapFile { return &fstest.MapFile{Data: withGzip([]byte(text))} }
 
 func TestCarriedBuildIsServedAndExported(t *testing.T) {
 	p := New(t.Context(), Options{
@@ -59,6 +55,61 @@ func TestCarriedBuildIsServedAndExported(t *testing.T) {
 	for name, want := range map[string]string{"index.html": "mine", wasmFile: "program", loaderFile: "loader", statusFile: "tracker.example"} {
 		if text, err := os.ReadFile(filepath.Join(folder, name)); !strings.Contains(string(text), want) {
 			t.Errorf("%s holds %q, %v", name, text, err)
+		}
+	}
+}
+
+func oldBuild() fstest.MapFS {
+	return fstest.MapFS{statusFile: {Data: []byte(`{"done":true,"id":"7"}`)}, wasmFile + ".gz": packed("program"), loaderFile + ".gz": packed("loader")}
+}
+
+func get(p *Page, path, accepted string) *httptest.ResponseRecorder {
+	response, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
+	request.Header.Set("Accept-Encoding", accepted)
+	p.ServeHTTP(response, request)
+	return response
+}
+
+func TestBuildIsSentInTheSmallestFormAccepted(t *testing.T) {
+	built := oldBuild()
+	p := New(t.Context(), Options{Built: built})
+	if got := get(p, "/game.wasm", "gzip, br").Header().Get("Content-Encoding"); got != "gzip" {
+		t.Errorf("a build with no Brotli was sent as %q", got)
+	}
+	forms := map[string][]byte{"": []byte("program"), "gzip": withGzip([]byte("program")), "br": withBrotli([]byte("program"))}
+	built[wasmFile+".br"] = &fstest.MapFile{Data: forms["br"]}
+	for accepted, want := range map[string]string{
+		"gzip, deflate, br, zstd": "br", "BR;q=0.5": "br", "gzip, deflate": "gzip", "br;q=0, gzip": "gzip", "gzip; q=0.0": "", "": "", "zebra": "",
+	} {
+		response := get(p, "/game.wasm", accepted)
+		if got := response.Header().Get("Content-Encoding"); got != want || !bytes.Equal(response.Body.Bytes(), forms[want]) {
+			t.Errorf("%q got %q: %q", accepted, got, response.Body)
+		}
+	}
+}
+
+func TestExportLeavesNoOlderGameInTheFolder(t *testing.T) {
+	p, folder := New(t.Context(), Options{Built: oldBuild()}), t.TempDir()
+	path := filepath.Join(folder, wasmFile+".br")
+	if err := os.WriteFile(path, withBrotli([]byte("another")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := p.Export(t.Context(), folder, "ftp://tracker.example"); err == nil {
+		t.Error("a tracker that no page could reach was taken")
+	}
+	if err := p.Export(t.Context(), folder, ""); err != nil {
+		t.Fatal(err)
+	}
+	file, _ := os.ReadFile(path)
+	if plain, err := io.ReadAll(brotli.NewReader(bytes.NewReader(file))); string(plain) != "program" {
+		t.Errorf("it holds %q, %v", plain, err)
+	}
+}
+
+func TestPolicyCanBeChanged(t *testing.T) {
+	for given, want := range map[string]string{"": DefaultPolicy, "default-src *": "default-src *"} {
+		if got := get(New(t.Context(), Options{Policy: given}), "/", "").Header().Get("Content-Security-Policy"); got != want {
+			t.Errorf("%q gave %q", given, got)
 		}
 	}
 }

@@ -1,5 +1,6 @@
 // Loads a game's WebAssembly, and finds the match that its page was opened for.
 
+import { download } from "./peerfray-download.js";
 import { keepSeat, keptSeat } from "./peerfray-seat.js";
 
 const BUILD_POLL_MS = 500;
@@ -54,11 +55,10 @@ export async function loadGame(report, prepare = () => {}) {
   if (build.error) throw new Error(build.error);
   report("Loading…", 0);
   const loader = new URL(`wasm_exec.js?${build.id}`, location.href).href;
-  const [response] = await Promise.all([fetch(`game.wasm?${build.id}`), import(loader), introducePage(build)]);
-  if (!response.ok || !response.body) throw new Error(`the game did not load: status ${response.status}`);
+  const [program] = await Promise.all([download(build), import(loader), introducePage(build)]);
 
   let loaded = 0;
-  const counted = response.body.pipeThrough(new TransformStream({
+  const counted = program.pipeThrough(new TransformStream({
     transform(chunk, next) {
       report("Loading…", (loaded += chunk.length) / build.size);
       next.enqueue(chunk);

@@ -3,9 +3,11 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"mime"
 	"net/http"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -39,7 +41,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		http.Error(w, "only GET and HEAD are served", http.StatusMethodNotAllowed)
 	case s.has(name) && !inFolder:
-		http.ServeFileFS(w, r, s.files, name)
+		s.serveSmallest(w, r, name)
 	case s.has(index) && (inFolder || name == ""):
 		http.ServeFileFS(w, r, s.files, index)
 	case notCode == nil && inFolder:
@@ -51,4 +53,29 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+// serveSmallest sends NAME.br or NAME.gz in a file's place, if it is there and the client takes it.
+func (s *site) serveSmallest(w http.ResponseWriter, r *http.Request, name string) {
+	w.Header().Set("Vary", "Accept-Encoding")
+	kind := mime.TypeByExtension(path.Ext(name))
+	for _, coding := range []struct{ name, suffix string }{{"br", ".br"}, {"gzip", ".gz"}} {
+		if kind != "" && accepts(r, coding.name) && s.has(name+coding.suffix) {
+			w.Header().Set("Content-Type", kind)
+			w.Header().Set("Content-Encoding", coding.name)
+			name += coding.suffix
+			break
+		}
+	}
+	http.ServeFileFS(w, r, s.files, name)
+}
+
+func accepts(r *http.Request, coding string) bool {
+	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		if name, parameters, _ := mime.ParseMediaType(offer); name == coding {
+			weight, unstated := strconv.ParseFloat(parameters["q"], 64)
+			return unstated != nil || weight > 0
+		}
+	}
+	return false
 }
