@@ -4,6 +4,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -31,6 +32,32 @@ type builder struct {
 	Options
 	ctx    context.Context
 	caller string // the folder of the source that asked for the page, as it was at compile time
+	tags   string // that this program was built with
+	cache  string // the folder of finished builds
+}
+
+// looseFiles is what Go calls a program that was named by its files, as in "go run main.go".
+const looseFiles = "command-line-arguments"
+
+func newBuilder(ctx context.Context, options Options, caller string, info *debug.BuildInfo) builder {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	b := builder{Options: options, ctx: ctx, caller: caller, cache: filepath.Join(cache, "peerfray")}
+	if info == nil {
+		return b
+	}
+	if b.Main == "" && info.Path == looseFiles {
+		b.Main = "."
+	}
+	b.Main = cmp.Or(b.Main, info.Path)
+	for _, setting := range info.Settings {
+		if setting.Key == "-tags" {
+			b.tags = setting.Value
+		}
+	}
+	return b
 }
 
 func (b *builder) report(text string) {
@@ -48,16 +75,15 @@ func (b *builder) findOrMake() (fs.FS, error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return nil, errors.New("building the browser version needs Go on the PATH: install it from go.dev, or use a release of this program, which carries a build")
 	}
-	source, id, err := b.findSource()
+	source, err := b.findSource()
 	if err != nil {
 		return nil, err
 	}
-	cache, err := os.UserCacheDir()
+	id, err := b.identify(source)
 	if err != nil {
-		cache = os.TempDir()
+		return nil, err
 	}
-	cache = filepath.Join(cache, "peerfray")
-	folder := filepath.Join(cache, id)
+	folder := filepath.Join(b.cache, id)
 	if os.Chtimes(folder, time.Now(), time.Now()) == nil {
 		return os.DirFS(folder), nil
 	}
@@ -67,21 +93,31 @@ func (b *builder) findOrMake() (fs.FS, error) {
 		return nil, err
 	}
 	b.report(fmt.Sprintf("The browser version is ready (%.0f s).", time.Since(began).Seconds()))
-	prune(cache)
+	prune(b.cache)
 	return os.DirFS(folder), nil
 }
 
 // findSource looks where the program was compiled from, then in the working folder, and then
 // for the program's own version in the module cache.
-func (b *builder) findSource() (folder, id string, err error) {
-	for _, find := range []func() string{func() string { return b.caller }, func() string { return "." }, b.cachedModule} {
-		if folder = find(); folder == "." || filepath.IsAbs(folder) {
-			if id, err = b.identify(folder); err == nil {
-				return folder, id, nil
-			}
-		}
+func (b *builder) findSource() (string, error) {
+	places := []func() string{func() string { return b.caller }, func() string { return "." }, b.cachedModule}
+	if b.Main == "." {
+		places = places[:1] // any other folder holds another program
 	}
-	return "", "", fmt.Errorf("the source of %s is not where this program was built, nor here: run it inside a clone, or use a release, which carries a build", b.Main)
+	var first error
+	for _, place := range places {
+		folder := place()
+		if _, missing := os.Stat(folder); missing != nil || folder != "." && !filepath.IsAbs(folder) {
+			continue
+		}
+		// With -e a package is found even if it does not compile, so the build can say why.
+		absent, err := b.runGo(folder, nil, "list", "-e", "-find", "-buildvcs=false", "-f", "{{if not .Dir}}{{.Error}}{{end}}", b.Main)
+		if err == nil && absent == "" {
+			return folder, nil
+		}
+		first = cmp.Or(first, err, errors.New(absent))
+	}
+	return "", errors.Join(fmt.Errorf("the source of %s is not where this program was built, nor here: run it inside a clone, or use a release, which carries a build", b.Main), first)
 }
 
 // cachedModule fetches nothing: a program that has been installed must not need the network.
@@ -102,13 +138,13 @@ const sources = `{{if .Standard}}{{else if and .Module .Module.Sum (not .Module.
 
 // identify hashes all that goes into the build.
 func (b *builder) identify(source string) (string, error) {
-	list, err := b.runGo(source, nil, "list", "-buildvcs=false", "-deps", "-f", sources, b.Main)
+	list, err := b.runGo(source, nil, "list", "-buildvcs=false", "-tags="+b.tags, "-deps", "-f", sources, b.Main)
 	version, unknown := b.runGo(source, nil, "env", "GOVERSION")
 	if err := errors.Join(err, unknown); err != nil {
 		return "", err
 	}
 	sum := sha256.New()
-	fmt.Fprintln(sum, version, b.Main, b.Small)
+	fmt.Fprintln(sum, version, b.Main, b.Small, b.tags)
 	for line := range strings.Lines(list) {
 		content := []byte(line)
 		if path := strings.TrimSpace(line); filepath.IsAbs(path) {
@@ -137,7 +173,7 @@ func (b *builder) compile(source, folder string) error {
 		return err
 	}
 	wasm := filepath.Join(scratch, wasmFile)
-	if _, err := b.runGo(source, nil, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags="+b.inlining(), "-o", wasm, b.Main); err != nil {
+	if _, err := b.runGo(source, nil, "build", "-trimpath", "-buildvcs=false", "-tags="+b.tags, "-ldflags=-s -w", "-gcflags="+b.inlining(), "-o", wasm, b.Main); err != nil {
 		return err
 	}
 	program, unread := os.ReadFile(wasm)
@@ -165,7 +201,7 @@ func (b *builder) inlining() string {
 
 // runGo runs the go command at low priority where it can, since a match is being played.
 func (b *builder) runGo(folder string, env []string, args ...string) (string, error) {
-	program := "go"
+	program, verb := "go", args[0]
 	if nice, err := exec.LookPath("nice"); err == nil {
 		program, args = nice, append([]string{program}, args...)
 	}
@@ -174,7 +210,7 @@ func (b *builder) runGo(folder string, env []string, args ...string) (string, er
 	command.Dir, command.Env, command.Stderr = folder, append(append(os.Environ(), "GOOS=js", "GOARCH=wasm"), env...), &complaints
 	output, err := command.Output()
 	if err != nil {
-		return "", fmt.Errorf("go failed: %w\n%s", err, &complaints)
+		return "", fmt.Errorf("go %s failed, with GOOS=js: %w\n%s", verb, err, bytes.TrimSpace(complaints.Bytes()))
 	}
 	return strings.TrimSpace(string(output)), nil
 }

@@ -41,12 +41,10 @@ type Page struct {
 func New(ctx context.Context, options Options) *Page {
 	assets, _ := fs.Sub(embedded, "assets") // the folder is embedded above
 	_, caller, _, _ := runtime.Caller(1)
-	p := &Page{layers: []fs.FS{assets}, done: make(chan struct{}), builder: builder{ctx: ctx, Options: options, caller: filepath.Dir(caller)}}
+	info, _ := debug.ReadBuildInfo()
+	p := &Page{layers: []fs.FS{assets}, done: make(chan struct{}), builder: newBuilder(ctx, options, filepath.Dir(caller), info)}
 	if options.Files != nil {
 		p.layers = []fs.FS{options.Files, assets}
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && options.Main == "" {
-		p.builder.Main = info.Path
 	}
 	p.routes.HandleFunc("GET /", p.serveFile)
 	p.routes.HandleFunc("GET /"+statusFile, p.serveStatus)
