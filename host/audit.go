@@ -51,7 +51,15 @@ func (a *audit) step() {
 	a.decided = true
 	if a.history.awaitsRepair = donor != nil && votes[donor.beat.CheckTag] > votes[a.tag]; a.history.awaitsRepair {
 		a.donor = donor.id()
+		a.dispute()
 		donor.link.Send(&msgs.ReqState{})
+	}
+}
+
+// dispute lets a machine look for the cause of a difference, which may lie on either side.
+func (a *audit) dispute() {
+	if machine, ok := a.history.ledger.Machine.(interface{ Disputed() }); ok {
+		machine.Disputed()
 	}
 }
 
@@ -67,6 +75,7 @@ func (a *audit) onReqState(p *peer) {
 		return
 	}
 	a.servedAt[p] = a.now.Awake
+	a.dispute()
 	if state, refusal := a.history.snapshot(); refusal == nil {
 		p.link.Send(&msgs.SetState{State: state})
 	}

@@ -6,9 +6,17 @@ import "fmt"
 // Maps are sorted, so the bytes are fit to be hashed.
 func (s *Shape) Encode(pointer any) ([]byte, error) { return s.appendEncoded(nil, pointer) }
 
+// EncodeLossy is [Shape.Encode] as replays of format 1 hash it. It writes plain nil for a pointer
+// to nil, and for a value that marshals to nil.
+func (s *Shape) EncodeLossy(pointer any) (_ []byte, err error) {
+	defer s.recoverFrom("encoding", &err)
+	return s.plan.AppendLossy(nil, pointer)
+}
+
 func (s *Shape) mustEncode(pointer any) []byte { return must(s.Encode(pointer)) }
 
-func (s *Shape) appendEncoded(prefix []byte, pointer any) ([]byte, error) {
+func (s *Shape) appendEncoded(prefix []byte, pointer any) (_ []byte, err error) {
+	defer s.recoverFrom("encoding", &err)
 	data, err := s.plan.Append(prefix, pointer)
 	if err != nil {
 		return nil, fmt.Errorf("encoding %v: %w", s.typ, err)
@@ -34,6 +42,13 @@ func (s *Shape) recoverDecoding(err *error) {
 	}
 }
 
+// recoverFrom does the same for a type's own encoder.
+func (s *Shape) recoverFrom(doing string, err *error) {
+	if problem := recover(); problem != nil {
+		*err = fmt.Errorf("%s %v panicked: %v", doing, s.typ, problem)
+	}
+}
+
 // Clone returns a pointer to a deep copy of *pointer.
 func (s *Shape) Clone(pointer any) (_ any, err error) {
 	defer s.recoverDecoding(&err) // a type that marshals itself is copied that way
@@ -46,7 +61,8 @@ func (s *Shape) Clone(pointer any) (_ any, err error) {
 
 // Digest hashes *pointer without encoding it. Values that encode alike have the same digest, on
 // every platform. It is not cryptographic: where somebody might look for a collision, use [HashOf].
-func (s *Shape) Digest(pointer any) (uint64, error) {
+func (s *Shape) Digest(pointer any) (_ uint64, err error) {
+	defer s.recoverFrom("hashing", &err)
 	digest, err := s.plan.Digest(pointer)
 	if err != nil {
 		return 0, fmt.Errorf("hashing %v: %w", s.typ, err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"fmt"
+	"math/big"
 	"net/netip"
 	"reflect"
 	"runtime"
@@ -248,6 +249,11 @@ func TestTypesThatWouldNotSurviveTheWireAreNamed(t *testing.T) {
 		"kind interface":              []any{},
 		"kind func":                   map[int]func(){},
 		"contains itself":             list{},
+		"field Port: it would be lost": struct {
+			netip.Addr
+			Port int
+		}{},
+		"field Int: an embedded pointer": struct{ *big.Int }{},
 		"tags": struct {
 			A int `msgpack:"-"`
 		}{},
@@ -255,6 +261,33 @@ func TestTypesThatWouldNotSurviveTheWireAreNamed(t *testing.T) {
 		if _, err := ShapeOf(reflect.TypeOf(value)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%T gave %v", value, err)
 		}
+	}
+}
+
+// labelled has a method of its own beside those that it borrows.
+type labelled[T any] struct {
+	netip.Addr
+	Label T
+}
+
+func (l *labelled[T]) UnmarshalBinary(data []byte) error { return l.Addr.UnmarshalBinary(data) }
+
+type panicky struct{ at *int }
+
+func (p panicky) MarshalBinary() ([]byte, error) { return []byte{byte(*p.at)}, nil }
+func (*panicky) UnmarshalBinary([]byte) error    { return nil }
+
+func TestATypesOwnMethodsAreTrustedAndCannotPanic(t *testing.T) {
+	for _, value := range []any{labelled[int]{}, struct{ netip.Addr }{}} {
+		if _, err := ShapeOf(reflect.TypeOf(value)); err != nil {
+			t.Error(err)
+		}
+	}
+	shape := MustShape[panicky]()
+	_, encoding := shape.Encode(&panicky{})
+	_, hashing := shape.Digest(&panicky{})
+	if _, copying := shape.Clone(&panicky{}); encoding == nil || hashing == nil || copying == nil {
+		t.Errorf("got %v, %v and %v", encoding, hashing, copying)
 	}
 }
 

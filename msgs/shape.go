@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +100,7 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	case implements[encoding.BinaryMarshaler](t) && implements[encoding.BinaryUnmarshaler](t),
 		implements[encoding.TextMarshaler](t) && implements[encoding.TextUnmarshaler](t):
 		s.form, s.layout = formBytes, "marshalled"
-		return s, nil
+		return s, checkBorrowedMethods(t)
 	case implements[encoding.BinaryMarshaler](t), implements[encoding.TextMarshaler](t):
 		return nil, errors.New("it has a Marshal method and no Unmarshal method to match")
 	}
@@ -130,6 +131,32 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 
 func implements[I any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
+// checkBorrowedMethods refuses a struct that marshals itself only because an embedded field does,
+// since that field's methods know nothing of the others.
+func checkBorrowedMethods(t reflect.Type) error {
+	if t.Kind() != reflect.Struct || plan.DeclaresMarshal(t) {
+		return nil
+	}
+	fields := slices.Collect(t.Fields())
+	lender := slices.IndexFunc(fields, func(f reflect.StructField) bool { return f.Anonymous && marshals(f.Type) })
+	for i, field := range fields {
+		switch {
+		case i == lender && field.Type.Kind() == reflect.Pointer:
+			return fmt.Errorf("field %s: an embedded pointer is nil when it is to be unmarshalled, so it needs a name", field.Name)
+		case i != lender && lender >= 0 && field.IsExported():
+			return fmt.Errorf("field %s: it would be lost, since the embedded %s marshals the whole struct; give that a name", field.Name, fields[lender].Name)
+		}
+	}
+	return nil
+}
+
+func marshals(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return implements[encoding.BinaryMarshaler](t) || implements[encoding.TextMarshaler](t)
 }
 
 func (s *Shape) add(t reflect.Type, label string, depth int) error {

@@ -2,9 +2,11 @@ package msgs
 
 import (
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // MaxName is the longest name of a player or a match, in characters.
@@ -57,6 +59,16 @@ func Lines(file []byte) []string {
 	}
 	text = strings.TrimRight(strings.TrimLeft(text, "\ufeff"), "\x1a\x00") // DOS ends a file with Ctrl-Z
 	return strings.Split(strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text), "\n")
+}
+
+// CheckLines returns an error that names the first line which is not UTF-8.
+func CheckLines(lines []string) error {
+	for i, line := range lines {
+		if !utf8.ValidString(line) {
+			return fmt.Errorf("line %d: the text is not UTF-8; save the file again with that encoding", i+1)
+		}
+	}
+	return nil
 }
 
 // utf16Order goes by the mark, or by the zero in an ASCII first character.

@@ -27,8 +27,12 @@ func ParseLevel(file []byte) (Level, error) {
 	if len(file) > maxLevelFile {
 		return Level{}, fmt.Errorf("a level file takes at most %d bytes", maxLevelFile)
 	}
+	lines := msgs.Lines(file)
+	if err := msgs.CheckLines(lines); err != nil {
+		return Level{}, err
+	}
 	p := &levelParser{names: map[string]map[string]uint8{"door": {}, "variable": {}, "item": {}}}
-	for i, text := range msgs.Lines(file) {
+	for i, text := range lines {
 		text, _, _ = strings.Cut(text, "#")
 		p.words, p.line = words{rest: strings.Fields(strings.ReplaceAll(text, ",", " "))}, i+1
 		if len(p.rest) == 0 {

@@ -42,6 +42,7 @@ func TestWrongLevelGetsALineAndACause(t *testing.T) {
 		"peerfray-level 2":                      "line 1: the level has format 2, from a newer",
 		"peerfray-level 1\nname Hall":           "needs a name, a size and a spawn",
 		start + "wal 1 2 3 4":                   `line 6: "wal" is none of`,
+		start + "room Caf\xe9 1 2 3 4":          "line 6: the text is not UTF-8",
 		start + "wall 1 2 3":                    "line 6: the line ends where a coordinate should be",
 		start + "wall 1 2 3.5 4":                `line 6: "3.5" is not a coordinate`,
 		start + "wall 9 2 3 4":                  "line 6: a box is left, top",

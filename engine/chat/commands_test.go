@@ -188,14 +188,15 @@ func TestGermanIsComplete(t *testing.T) {
 func TestWrongLanguageGetsALineAndACause(t *testing.T) {
 	r := newRoom(t, nil)
 	for text, want := range map[string]string{
-		"command me":           "line 3: a line is",
-		"comand me = x":        `line 3: "comand" is none of`,
-		"command me = a b":     "line 3: a command's name is one word",
-		"command mee = x":      `line 3: there is no command "mee"`,
-		"command me = yell":    "/yell would be both",
-		"reply dome = x":       `line 3: there is no reply "dome"`,
-		"reply done = {1}":     "line 3: the reply \"done\" has no {1}",
-		"reply seasons = a, b": "line 3: the reply \"seasons\" is 4 names",
+		"command me":             "line 3: a line is",
+		"comand me = x":          `line 3: "comand" is none of`,
+		"reply done = S\xfc\xdf": "line 3: the text is not UTF-8",
+		"command me = a b":       "line 3: a command's name is one word",
+		"command mee = x":        `line 3: there is no command "mee"`,
+		"command me = yell":      "/yell would be both",
+		"reply dome = x":         `line 3: there is no reply "dome"`,
+		"reply done = {1}":       "line 3: the reply \"done\" has no {1}",
+		"reply seasons = a, b":   "line 3: the reply \"seasons\" is 4 names",
 	} {
 		language, err := ParseLanguage([]byte("\ufeffpeerfray-language 1\r\n\r\n" + text))
 		if err == nil {
@@ -204,6 +205,12 @@ func TestWrongLanguageGetsALineAndACause(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("wanted %q, and got %v", want, err)
 		}
+	}
+}
+
+func TestIgnoreListThatIsNotUTF8IsRefused(t *testing.T) {
+	if _, err := parseIgnored("\n" + strings.Repeat("0", 64) + " Ren\xe9"); err == nil || !strings.Contains(err.Error(), "line 2: the text is not UTF-8") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -14,7 +14,14 @@ import (
 // player who keeps it: nobody else learns of it.
 
 func parseIgnored(list string) (players []engine.Player, err error) {
-	for i, line := range msgs.Lines([]byte(list)) {
+	if len(list) > maxFile {
+		return nil, fmt.Errorf("the ignore list takes at most %d bytes", maxFile)
+	}
+	lines := msgs.Lines([]byte(list))
+	if err := msgs.CheckLines(lines); err != nil {
+		return nil, fmt.Errorf("the ignore list, %w", err)
+	}
+	for i, line := range lines {
 		fields := strings.Fields(line)
 		if len(fields) == 0 {
 			continue

@@ -13,6 +13,9 @@ import (
 
 const languageFormat = "peerfray-language 1"
 
+// maxFile bounds a language, and an ignore list.
+const maxFile = 1 << 20
+
 // Language holds the names of commands and the replies in a language. Whatever it leaves out is
 // in English, as everything is for a nil one, and English names always work.
 type Language struct {
@@ -35,8 +38,15 @@ func BuiltInLanguage(code string) (*Language, bool) {
 
 // ParseLanguage reads a language file, as docs/chat.md describes it. An error names the line and the cause.
 func ParseLanguage(file []byte) (*Language, error) {
+	if len(file) > maxFile {
+		return nil, fmt.Errorf("a language file takes at most %d bytes", maxFile)
+	}
+	lines := msgs.Lines(file)
+	if err := msgs.CheckLines(lines); err != nil {
+		return nil, err
+	}
 	var l *Language
-	for i, line := range msgs.Lines(file) {
+	for i, line := range lines {
 		var err error
 		switch line = strings.TrimSpace(line); {
 		case line == "" || line[0] == '#':

@@ -92,7 +92,7 @@ func (r *run) Applied(ledger *host.Ledger, e *msgs.Entry) {
 	if known == nil {
 		known = r.recordEntry(parent, ledger, e)
 	} else if known.digest != r.digest(ledger) && !c.tampered {
-		r.Fail(fmt.Errorf("entry %d (%s): %w", e.Index, describe(e), errNondeterministic))
+		r.Fail(fmt.Errorf("entry %d (%s): %w", e.Index, describe(e), r.sim.divergence()))
 	}
 	// A fork confirms its host's older entries together with the view that announces it.
 	if e.View != nil && e.View.Forked {

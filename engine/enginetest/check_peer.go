@@ -141,7 +141,7 @@ func (r *run) checkEvent(event engine.Event) {
 		w.jumped = true
 	case engine.Reset:
 		if w.jumped = true; e.Desync && !r.sim.checker.tampered && !r.sim.checker.corrupted {
-			r.Fail(fmt.Errorf("by entry %d: %w", e.Index, errNondeterministic))
+			r.Fail(fmt.Errorf("by entry %d: %w", e.Index, r.sim.divergence()))
 		}
 	case engine.Refused:
 		r.checkAnswer(e.Request)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -57,7 +56,7 @@ func (f *roundFlags) rules() (world.Rules, error) {
 
 // loadLevel prefers a file to a built-in level of the same name.
 func loadLevel(name string) (arena.Level, error) {
-	file, err := os.ReadFile(name)
+	file, err := readTextFile(name)
 	if err != nil {
 		builtIn := arena.Levels()
 		if i := slices.IndexFunc(builtIn, func(l arena.Level) bool { return strings.EqualFold(l.Name, name) }); i >= 0 {

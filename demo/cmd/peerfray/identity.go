@@ -58,7 +58,7 @@ func holdIdentity(flags *peerFlags, notify func(string)) (held identity, err err
 
 // readOrCreateIdentity never overwrites a file that has anything in it.
 func readOrCreateIdentity(path string) (*engine.Identity, error) {
-	text, err := os.ReadFile(path)
+	text, err := readTextFile(path)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err

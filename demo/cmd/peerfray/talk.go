@@ -31,7 +31,7 @@ func (f *chatFlags) settings(identityFile string) (settings chat.Settings, relea
 		return settings, nil, err
 	}
 	if path := identityFile + ".ignored"; identityFile != "" {
-		list, err := os.ReadFile(path)
+		list, err := readTextFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return settings, nil, err
 		}
@@ -52,7 +52,7 @@ func loadLanguage(name string) (*chat.Language, error) {
 	if language, builtIn := chat.BuiltInLanguage(name); builtIn {
 		return language, nil
 	}
-	file, err := os.ReadFile(name)
+	file, err := readTextFile(name)
 	if err != nil {
 		return nil, fmt.Errorf("--language is en, de or a file: %w", err)
 	}

@@ -29,6 +29,8 @@ type Machine struct {
 	log      *panicLog
 	// running is the rule that was called last, on this machine or a fork of it.
 	running *rule
+	// disputed says that the states have been searched for shared memory, which is done once.
+	disputed bool
 
 	// borrowed marks the states that are still the parent's. Both are nil unless this is a fork.
 	parent   *Machine

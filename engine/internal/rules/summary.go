@@ -49,9 +49,16 @@ func (m *Machine) summaryOf(index int) *summary {
 func (m *Machine) section(index int) (_ []byte, err error) {
 	s := m.summaryOf(index)
 	if s.section == nil {
-		s.section, err = m.game.States[index].Shape.Encode(m.States[index])
+		s.section, err = m.encode(index)
 	}
 	return s.section, err
+}
+
+func (m *Machine) encode(index int) ([]byte, error) {
+	if m.game.KeepTornWrites {
+		return m.game.States[index].Shape.EncodeLossy(m.States[index])
+	}
+	return m.game.States[index].Shape.Encode(m.States[index])
 }
 
 func (m *Machine) digest(index int) ([]byte, error) {

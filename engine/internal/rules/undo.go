@@ -87,7 +87,7 @@ func (m *Machine) clone(index int) (any, error) {
 	if !m.game.KeepTornWrites {
 		return shape.Clone(m.States[index])
 	}
-	data, err := shape.Encode(m.States[index])
+	data, err := m.encode(index)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"io"
 	"log/slog"
 	"net"
@@ -95,7 +96,11 @@ func get(t *testing.T, client *http.Client, url string) (status int, body string
 }
 
 func TestWrongFlagsNameTheirFault(t *testing.T) {
+	huge := filepath.Join(t.TempDir(), "film")
+	must(t, errors.Join(os.WriteFile(huge, nil, 0o600), os.Truncate(huge, 2*maxPEM)))
 	for flags, want := range map[string]string{
+		"--tls-cert a --tls-key " + huge: "at most 1 MiB",
+
 		"--tls-cert a": "go together", "--turn turn:localhost": "needs --turn-secret", "--turn-ip ::1": "IPv4",
 		"--turn turn:u:p@localhost --turn-secret s": "no credentials of its own", "--turn-ports 9-1": "not a range of ports",
 		"--turn-ttl 1s": "at least 4s", "--proxy nginx": "not an address or a network", "--origin [": "syntax error",

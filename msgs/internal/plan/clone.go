@@ -93,12 +93,8 @@ func (c *copier) table(p *Plan, at unsafe.Pointer) reflect.Value {
 
 // remarshal copies a value whose insides are its own business.
 func (c *copier) remarshal(p *Plan, at unsafe.Pointer) {
-	data, err := p.marshal(at)
+	data, err := p.marshalExactly(at)
 	if err == nil {
-		// No bytes are not nil to a decoder, unless the type can be.
-		if data == nil && !nilable(p.typ) {
-			data = []byte{}
-		}
 		d := decoder{data: appendBytes(nil, data)}
 		p.valueAt(at).SetZero()
 		d.unmarshal(p, at)

@@ -165,6 +165,11 @@ func (d *decoder) unmarshal(p *Plan, at unsafe.Pointer) {
 	switch {
 	case nilable(p.typ) && d.skipNil():
 		return
+	case p.kind == kindMarshalled && d.skipNil(): // as AppendLossy writes no bytes
+		if err := p.unmarshal(&decoder{data: appendBytes(nil, []byte{})}, at); err != nil {
+			d.fail(err)
+		}
+		return
 	case p.kind == kindMarshalled:
 		d.bytes(p)
 	default:
@@ -261,11 +266,30 @@ func (d *decoder) reference(p *Plan, at unsafe.Pointer) {
 			d.pairs(p, at, count)
 		}
 	default:
-		if d.claim(1, p.elem.least-p.least) {
+		if d.at < len(d.data) && d.data[d.at] == msgpcode.FixExt1 {
+			d.pointerToNil(p, at)
+		} else if d.claim(1, p.elem.least-p.least) {
 			target := reflect.New(p.elem.typ).UnsafePointer()
 			*(*unsafe.Pointer)(at) = target
 			d.value(p.elem, target)
 		}
+	}
+}
+
+func (d *decoder) pointerToNil(p *Plan, at unsafe.Pointer) {
+	extension := d.take(3)
+	if d.err != nil || extension[1] != pointerToNil || extension[2] == 0 {
+		d.mismatch(p)
+		return
+	}
+	for range extension[2] {
+		if p.kind != kindPointer || p.elem.kind != kindPointer && !nilable(p.elem.typ) {
+			d.mismatch(p)
+			return
+		}
+		target := reflect.New(p.elem.typ).UnsafePointer()
+		*(*unsafe.Pointer)(at) = target
+		p, at = p.elem, target
 	}
 }
 

@@ -96,8 +96,9 @@ func (h *hasher) part(p *Plan, at unsafe.Pointer) {
 	case kindByteSlice:
 		h.bytes(pointee(at) == nil, *(*[]byte)(at))
 	case kindMarshalled:
+		// A type's own methods seldom keep nil apart from empty.
 		data, err := p.marshal(at)
-		if h.bytes(data == nil, data); h.err == nil {
+		if h.bytes(len(data) == 0, data); h.err == nil {
 			h.err = err
 		}
 	case kindArray, kindByteArray:
@@ -109,21 +110,11 @@ func (h *hasher) part(p *Plan, at unsafe.Pointer) {
 	case kindMap:
 		h.pairs(p, at)
 	default:
-		h.pointer(p.elem, pointee(at))
+		target := pointee(at)
+		if h.length(target == nil, 0); target != nil {
+			h.value(p.elem, target)
+		}
 	}
-}
-
-// pointer writes a pointer to nil as it does nil, which is what a decoder makes of one.
-func (h *hasher) pointer(p *Plan, target unsafe.Pointer) {
-	switch {
-	case target == nil:
-		h.length(true, 0)
-		return
-	case p.kind == kindByteSlice, p.kind == kindSlice, p.kind == kindMap, p.kind == kindPointer, p.kind == kindMarshalled:
-	default:
-		h.length(false, 0)
-	}
-	h.value(p, target)
 }
 
 // run writes values block by block: the rows of a block, and then the rest of each of its values.

@@ -12,17 +12,29 @@ import (
 // Append appends the msgpack form of *pointer. Structs are lists, integers are as short as they
 // can be, and a map's pairs are in the order of their bytes.
 func (p *Plan) Append(out []byte, pointer any) ([]byte, error) {
+	return (&encoder{}).append(out, p, pointer)
+}
+
+// AppendLossy is Append as the library does it, which writes nil for a pointer to nil and for a
+// value that marshals to nil.
+func (p *Plan) AppendLossy(out []byte, pointer any) ([]byte, error) {
+	return (&encoder{lossy: true}).append(out, p, pointer)
+}
+
+func (e *encoder) append(out []byte, p *Plan, pointer any) ([]byte, error) {
 	at, err := p.address(pointer)
 	if err != nil {
 		return nil, err
 	}
-	var e encoder
 	out = e.value(reserve(out, p.least), p, at)
 	return out, e.err
 }
 
 // encoder keeps the first error of a type that marshals itself. Nothing else can fail.
-type encoder struct{ err error }
+type encoder struct {
+	err   error
+	lossy bool
+}
 
 // reserve makes room for about so many more bytes. It doubles, where append would copy a large
 // buffer again for each quarter.
@@ -86,7 +98,11 @@ func (e *encoder) compound(out []byte, p *Plan, at unsafe.Pointer) []byte {
 	case kindByteSlice:
 		return appendBytes(out, *(*[]byte)(at))
 	case kindMarshalled:
-		data, err := p.marshal(at)
+		marshal := p.marshalExactly
+		if e.lossy {
+			marshal = p.marshal
+		}
+		data, err := marshal(at)
 		if e.err == nil {
 			e.err = err
 		}
@@ -102,8 +118,23 @@ func (e *encoder) compound(out []byte, p *Plan, at unsafe.Pointer) []byte {
 	case p.kind == kindMap:
 		return e.pairs(out, p, at)
 	default:
-		return e.value(out, p.elem, target)
+		return e.pointer(out, p.elem, target)
 	}
+}
+
+// pointerToNil is the type of a msgpack extension of one byte, which counts the pointers that lead to a nil.
+const pointerToNil = 0
+
+// pointer writes one that is not nil as its target, unless that would read back as a nil pointer.
+func (e *encoder) pointer(out []byte, p *Plan, target unsafe.Pointer) []byte {
+	start := len(out)
+	switch out = e.value(out, p, target); {
+	case out[start] == msgpcode.Nil && !e.lossy:
+		out = append(out[:start], msgpcode.FixExt1, pointerToNil, 1)
+	case out[start] == msgpcode.FixExt1:
+		out[start+2]++
+	}
+	return out
 }
 
 func (e *encoder) list(out []byte, elem *Plan, first unsafe.Pointer, count int) []byte {

@@ -24,7 +24,7 @@ type Plan struct {
 
 	// least is the fewest bytes in which a value can be encoded.
 	least int
-	// marshal is set for a type that marshals itself. It returns nil for what is encoded as nil.
+	// marshal is set for a type that marshals itself.
 	marshal func(at unsafe.Pointer) ([]byte, error)
 	// unmarshal is set for a type that has a method by which it is decoded.
 	unmarshal func(d *decoder, at unsafe.Pointer) error
@@ -70,12 +70,13 @@ func Of(t reflect.Type) *Plan {
 	}
 	p := &Plan{typ: t, pointerType: reflect.PointerTo(t), size: t.Size(), least: 1, pointerFree: pointerFree(t)}
 	p.assignable = p.pointerFree
-	p.unmarshal = p.unmarshaller()
-	if p.marshal = marshaller(t); p.marshal != nil {
+	marshal, binary := marshaller(t)
+	if p.marshal = marshal; marshal != nil {
 		p.kind = kindMarshalled
 	} else {
 		p.describe()
 	}
+	p.unmarshal = p.unmarshaller(marshal != nil && !binary)
 	p.divide()
 	plans.Store(t, p)
 	return p

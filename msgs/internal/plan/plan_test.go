@@ -91,10 +91,10 @@ func (s *specimen) byLibrary() []byte {
 }
 
 func (s *specimen) checkCodec() {
-	data := s.encode(s.pointer)
-	s.must(bytes.Equal(data, s.byLibrary()), "the bytes differ from the library's")
+	data, err := s.AppendLossy(nil, s.pointer)
+	s.must(err == nil && bytes.Equal(data, s.byLibrary()), "the bytes differ from the library's: %v", err)
 	want := reflect.New(s.Plan.typ)
-	err := msgpack.NewDecoder(bytes.NewReader(data)).DecodeValue(want.Elem())
+	err = msgpack.NewDecoder(bytes.NewReader(data)).DecodeValue(want.Elem())
 	s.must(err == nil, "the library's decoder: %v", err)
 	got, err := s.Decode(data)
 	clear(data)
@@ -121,7 +121,8 @@ func TestTheCodecAgreesWithTheLibrary(t *testing.T) {
 func TestDamagedBytesAreRefusedOrReadAsTheLibraryReadsThem(t *testing.T) {
 	accepted := 0
 	eachSpecimen(t, *seeds, func(s *specimen) {
-		data := s.encode(s.pointer)
+		data, err := s.AppendLossy(nil, s.pointer)
+		s.must(err == nil, "encoding: %v", err)
 		for _, wrong := range [][]byte{data[:s.below(len(data))], append(slices.Clip(data), 0)} {
 			_, err := s.Decode(wrong)
 			s.must(err != nil, "%d bytes of %d were accepted", len(wrong), len(data))
@@ -202,7 +203,7 @@ func TestDigestsTellRearrangementsApart(t *testing.T) {
 func TestDigestsAreTheSameOnEveryPlatform(t *testing.T) {
 	var sum uint64
 	eachSpecimen(t, 300, func(s *specimen) { sum = 31*sum + s.digest(s.pointer) })
-	if want := uint64(0x163ef538a56d1a6); sum != want {
+	if want := uint64(0xf0bacbd3bba1c18e); sum != want {
 		t.Errorf("the digests sum to %#x, not %#x", sum, want)
 	}
 }

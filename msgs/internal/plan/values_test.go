@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -82,15 +83,16 @@ type dice struct {
 	*rand.Rand
 	// budget is how many more elements the long lists and maps of one value may have.
 	budget int
+	leaves []reflect.Type
 }
 
-func newDice(seed uint64) *dice { return &dice{rand.New(rand.NewPCG(seed, 0)), 12_000} }
+func newDice(seed uint64) *dice { return &dice{rand.New(rand.NewPCG(seed, 0)), 12_000, leafTypes} }
 
 func (d *dice) below(n int) int { return int(d.Uint64() % uint64(n)) }
 
 func (d *dice) typ(depth int) reflect.Type {
 	if depth == 0 {
-		return leafTypes[d.below(len(leafTypes))]
+		return d.leaves[d.below(len(d.leaves))]
 	}
 	switch part := func() reflect.Type { return d.typ(d.below(depth)) }; d.below(7) {
 	case 0, 1:
@@ -144,6 +146,9 @@ func (d *dice) fill(v reflect.Value) {
 	switch own := v.Addr().Interface().(type) {
 	case *cached:
 		*own = cached{int16(d.number()), "lost"}
+		return
+	case *big.Int:
+		own.SetInt64(d.number())
 		return
 	case *netip.Addr:
 		*own = netip.AddrFrom4([4]byte{127, 0, 0, byte(d.number())})
