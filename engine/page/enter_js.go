@@ -59,6 +59,8 @@ func attempt(ctx context.Context, game *engine.Game, choice js.Value, options on
 	switch choice.Get("kind").String() {
 	case "host":
 		return online.Host(ctx, game, options)
+	case "quick":
+		return online.Quick(ctx, game, options)
 	default:
 		return online.Join(ctx, game, choice.Get("invite").String(), options)
 	}

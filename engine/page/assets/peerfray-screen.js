@@ -100,7 +100,7 @@ class Screen {
     this.#part("accept").hidden = !invite;
     this.#part("secret").hidden = Boolean(invite);
     this.#part("host").hidden = !game.canHost;
-    this.#part("quick").hidden = true;
+    this.#part("quick").hidden = !game.tracker;
     this.#part(game.tracker ? "quick" : "host").classList.toggle("primary", !invite);
     this.#listen();
   }

@@ -96,7 +96,7 @@ function stop(go, code) {
 async function introducePage(build) {
   // A door leads only to its own match, and most static hosts are no tracker at all.
   const named = new URLSearchParams(location.search).get("tracker") || build.tracker;
-  const served = !named && build.exported && (await listMatches(trackerOf(build)).then(Array.isArray, () => false));
+  const served = !named && build.exported && (await listMatches(trackerOf(build)).then(() => true, () => false));
   Reflect.set(globalThis, "peerfrayPage", {
     tracker: named || served ? trackerOf(build) : "",
     address: build.exported ? ownAddress() : "",
@@ -144,7 +144,9 @@ export function trackerOf(build) {
 export async function listMatches(tracker, game = "") {
   const response = await fetch(`${tracker}/v1/matches?${new URLSearchParams({ game })}`).catch(() => null);
   if (!response?.ok) throw new Error(`cannot reach the tracker at ${tracker}`);
-  return response.json();
+  /** @type {Listing[]} */
+  const listings = await response.json();
+  return listings.filter((match) => match.players > 0); // the rest are quick matches that may never start
 }
 
 /**
