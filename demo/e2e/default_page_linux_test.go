@@ -42,10 +42,11 @@ func TestDefaultPageIsATerminalOnAnyHost(t *testing.T) {
 			files.ServeHTTP(w, r)
 		},
 		"has only Brotli, and negotiates": func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/game.wasm" {
+			switch r.URL.Path {
+			case "/game.wasm":
 				w.Header().Set("Content-Encoding", "br")
 				r.URL.Path += ".br"
-			} else if r.URL.Path == "/game.wasm.gz" {
+			case "/game.wasm.gz":
 				t.Error("gzip was fetched where Brotli was on offer")
 			}
 			files.ServeHTTP(w, r)

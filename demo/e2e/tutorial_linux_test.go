@@ -199,6 +199,18 @@ func TestExportedTutorialPlaysFromASubPathAndInAFrame(t *testing.T) {
 	guest.fill("#password", "sesame")
 	guest.press("#quick")
 	guest.awaitText("#console", `So far: ["go" "oak"]`)
+	guest.close()
+	reopened := portal.newTab()
+	eventually(t, "the closed tab has let go of its key", func() bool {
+		reopened.do(chromedp.Navigate(address))
+		return evaluate[bool](reopened, `Object.values(localStorage).every((spare) => JSON.parse(spare).heldUntil <= Date.now())`)
+	})
+	reopened.fill("#password", "sesame")
+	reopened.press("#matches button")
+	reopened.awaitText("#console", "So far")
+	if evaluate[string](reopened, "peerfrayPage.identity()") != identity {
+		t.Error("closing the tab made another player")
+	}
 	// A terminal reads the page's invite, and gets as far as the password.
 	run(t, program, invite).awaitText("wrong password")
 	if _, plain := host.fetched.Load("GET game.wasm"); plain {

@@ -18,7 +18,7 @@ import (
 )
 
 // brotliOptions take about as long as gzip's best, beside which they run, so a first page load waits
-// no longer. docs/publishing.md has the sizes and times. The window is the largest that browsers take.
+// no longer. The window is the largest that browsers take.
 var brotliOptions = brotli.WriterOptions{Quality: 7, LGWin: 24}
 
 // compress writes PATH.gz and PATH.br. Browsers ask for Brotli only over HTTPS, so both are needed.

@@ -21,9 +21,6 @@ func Enter(ctx context.Context, game *engine.Game, options online.Options) (*eng
 		return nil, errors.New("page.Enter needs a page that starts the program with loadGame from peerfray.js")
 	}
 	options.Tracker = cmp.Or(options.Tracker, Tracker())
-	if options.Identity == nil {
-		options.Identity = Identity()
-	}
 	defined := (*rules.Opaque)(game).Unwrap()
 	screen, err := await(context.Background(), own.Call("openScreen", map[string]any{
 		"name": defined.Name, "version": defined.Version, "player": options.Name, "tracker": options.Tracker, "canHost": options.Tracker != "",
@@ -55,6 +52,9 @@ func attempt(ctx context.Context, game *engine.Game, choice js.Value, options on
 	choice.Set("cancel", onCancel)
 	defer choice.Delete("cancel")
 
+	if options.Identity == nil {
+		options.Identity = Identity() // only now, since the screen may have taken over a closed tab's
+	}
 	options.Name, options.Password = choice.Get("name").String(), cmp.Or(choice.Get("password").String(), options.Password)
 	switch choice.Get("kind").String() {
 	case "host":

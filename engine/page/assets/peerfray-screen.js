@@ -2,7 +2,7 @@
 // game's own elements nor is styled by them.
 
 import { listMatches } from "./peerfray.js";
-import { keepSeat, keptSeat } from "./peerfray-seat.js";
+import { keepSeat, keptSeat, namesMatch, reclaimSeat } from "./peerfray-seat.js";
 
 const LIST_EVERY_MS = 3000;
 
@@ -96,7 +96,7 @@ class Screen {
     this.#known = Boolean(invite && known);
     this.#part("title").textContent = game.name;
     this.#field("name").value = known || game.player;
-    this.#field("password").value = invite ? keptSeat().password : "";
+    this.#field("password").value = namesMatch(invite, keptSeat().match) ? keptSeat().password : "";
     this.#part("accept").hidden = !invite;
     this.#part("secret").hidden = Boolean(invite);
     this.#part("host").hidden = !game.canHost;
@@ -153,7 +153,7 @@ class Screen {
    */
   enter(code, askInvite) {
     clearInterval(this.#listTimer);
-    keepSeat({ name: this.#trying?.name, password: this.#trying?.password });
+    keepSeat({ name: this.#trying?.name, password: this.#trying?.password, match: code });
     askInvite(rememberMatch);
     this.#part("cover").remove();
     this.#part("corner").hidden = false;
@@ -203,6 +203,7 @@ class Screen {
    */
   #try(kind, invite = "") {
     this.#trying = { kind, invite, name: this.#field("name").value.trim() || "Player", password: this.#field("password").value };
+    reclaimSeat(invite);
     this.#setBusy(true);
     this.#report({ join: "Joining…", host: "Starting a match…", quick: "Looking for a match…" }[kind]);
     this.#chosen(this.#trying);
