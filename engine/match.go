@@ -54,7 +54,7 @@ func (m *Match) Poll() iter.Seq[Event] {
 			if !ok {
 				break
 			}
-			if !yield(event) {
+			if !m.handle.Tapped(event) && !yield(event) {
 				return
 			}
 		}

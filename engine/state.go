@@ -85,7 +85,7 @@ func (c Context) Players() []Player { return playersOf(c.moment.Roster) }
 func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
 	g := game.rules()
 	shape := define[S](game, "state", name, g.States, maxDefinitions, func(d rules.State) string { return d.Name })
-	if shape != nil && shape.HasFloat() {
+	if shape != nil && shape.HasFloat() && !g.MayHoldFloats[name] {
 		game.mistake("state", name, fmt.Errorf("%sa state may hold no floats, which platforms round differently; use scaled integers", pathToFloat(reflect.TypeFor[S]())))
 	}
 	if (hooks.Deadline == nil) != (hooks.Tick == nil) {

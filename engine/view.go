@@ -190,7 +190,9 @@ func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outc
 		return &Refused{own.request, own.kind, own.action, resultOf(verdict, outcome.Refusal), outcome.Refusal}
 	}
 	confirmed.Request = own.request
-	v.receipts.add(receipt{own, confirmed.Result, confirmed.Index, v.seat().Since})
+	if verdict == nil || !verdict.Action.Unmissed {
+		v.receipts.add(receipt{own, confirmed.Result, confirmed.Index, v.seat().Since})
+	}
 	return nil
 }
 

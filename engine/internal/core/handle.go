@@ -11,6 +11,24 @@ type Handle struct {
 	sync.Mutex
 	Peer   *Peer
 	Driver Driver
+	// Taps belong to the game's goroutine, and need no lock.
+	Taps []Tap
+}
+
+// Tap is a part of the engine that is shown each event as the game polls, just before the game is.
+type Tap interface {
+	// See reports whether the event is the tap's own, and is to be kept from the game.
+	See(event any) (own bool)
+}
+
+// Tapped shows an event to the taps, and reports whether one has kept it.
+func (h *Handle) Tapped(event any) bool {
+	for _, tap := range h.Taps {
+		if tap.See(event) {
+			return true
+		}
+	}
+	return false
 }
 
 // Driver is what a game's side needs from whatever steps the peer.

@@ -33,22 +33,48 @@ type repeatQueue struct {
 type repeat struct {
 	packet []byte
 	left   int // frames still to ride in
+	ridden bool
+	series int // zero, or shared with the later packets that may take its place
 }
 
 func (q *repeatQueue) waiting() bool { return len(q.repeats) > 0 }
 
 // fresh reports whether a packet has yet to ride in any frame.
 func (q *repeatQueue) fresh() bool {
-	return q.waiting() && q.repeats[len(q.repeats)-1].left == flashRepeats
+	return q.waiting() && !q.repeats[len(q.repeats)-1].ridden
 }
 
 // push reports whether there was room.
 func (q *repeatQueue) push(packet []byte) bool {
+	return q.add(repeat{packet: packet, left: flashRepeats})
+}
+
+// pushLatest is push for a packet that rides once, and in the place of one of its series that is
+// still waiting to.
+func (q *repeatQueue) pushLatest(series int, packet []byte) bool {
+	for i := range q.repeats {
+		if r := &q.repeats[i]; r.series == series && !r.ridden {
+			r.packet = packet
+			return true
+		}
+	}
+	return q.add(repeat{packet: packet, left: 1, series: series})
+}
+
+func (q *repeatQueue) add(r repeat) bool {
 	if len(q.repeats) >= maxWaiting {
 		return false
 	}
-	q.repeats = append(q.repeats, repeat{packet, flashRepeats})
+	q.repeats = append(q.repeats, r)
 	return true
+}
+
+// SendLatest carries a [msgs.Flash] that makes the earlier ones of its kind worthless.
+func (s *Session) SendLatest(kind int, packet []byte) {
+	s.mesh.tracePacket("to", s.contact.Player, packet)
+	if s.stir(); s.Up() && !s.repeats.pushLatest(kind+1, packet) {
+		s.Drop(DropOverflow, nil)
+	}
 }
 
 func (q *repeatQueue) clear() { q.first, q.repeats = q.first+uint64(len(q.repeats)), nil }
@@ -57,7 +83,7 @@ func (q *repeatQueue) clear() { q.first, q.repeats = q.first+uint64(len(q.repeat
 // later rides, and forgets those that it passes over.
 func (q *repeatQueue) fill(f *msgs.Frame, room *frameRoom) {
 	from := 0
-	for from < len(q.repeats) && q.repeats[from].left < flashRepeats {
+	for from < len(q.repeats) && q.repeats[from].ridden {
 		from++
 	}
 	to := from
@@ -74,8 +100,9 @@ func (q *repeatQueue) fill(f *msgs.Frame, room *frameRoom) {
 	for i := from; i < to; i++ {
 		f.Repeats = append(f.Repeats, q.repeats[i].packet)
 		q.repeats[i].left--
+		q.repeats[i].ridden = true
 	}
-	for from < to && q.repeats[from].left == 0 {
+	for from < to && q.repeats[from].left <= 0 {
 		from++
 	}
 	q.first, q.repeats = q.first+uint64(from), q.repeats[from:]

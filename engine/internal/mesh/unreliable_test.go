@@ -60,3 +60,20 @@ func TestRepeatsArriveOnceAndInOrderIfAnyRideDoes(t *testing.T) {
 		must(t, !slices.ContainsFunc(rides, func(n int) bool { return n < 1 || n > flashRepeats }), "rides: %v", rides)
 	})
 }
+
+func TestOnlyTheLatestOfASeriesRidesAndOnlyOnce(t *testing.T) {
+	var q repeatQueue
+	ride := func() string {
+		f, room := msgs.Frame{}, emptyFrame
+		q.fill(&f, &room)
+		return string(slices.Concat(f.Repeats...))
+	}
+	q.pushLatest(1, []byte("a"))
+	q.pushLatest(2, []byte("x"))
+	q.pushLatest(1, []byte("b"))
+	q.push([]byte("-"))
+	first, second := ride(), ride()
+	q.pushLatest(1, []byte("c"))
+	third := ride()
+	must(t, first == "bx-" && second == "-" && third == "-c", "the frames held %q, %q and %q", first, second, third)
+}

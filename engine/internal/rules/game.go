@@ -43,6 +43,9 @@ type Game struct {
 	// replay of format 1 expect. Nested steps and copies then work as they did in that format too.
 	KeepTornWrites bool
 
+	// MayHoldFloats names the states of rollback games that have asked to.
+	MayHoldFloats map[string]bool
+
 	// Mistakes collects bad definitions, to be reported when a match starts.
 	Mistakes []error
 }
@@ -129,6 +132,8 @@ type Action struct {
 	WhilePaused bool
 	Cooldown    time.Duration
 	Resubmit    bool // concerns the sender alone, so it is no part of the schema
+	// Unmissed is true of an action that the engine submits for itself. A game is not told when one is undone.
+	Unmissed bool
 
 	Admit   func(state any, at Admission, action any) error
 	Query   func(state any, at Moment, action any) (Quote, error)
