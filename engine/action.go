@@ -15,8 +15,8 @@ import (
 // the result.
 //
 // Every action goes through one pipeline, on every peer: the pause gate, permission,
-// cooldown, Admit's verdict, Query, affordability, Execute, the charge, and the entry in
-// the player's [Account]. Its rules need check none of that, and cannot skip any.
+// cooldown, Admit's verdict, Query, the sender's price limit, affordability, Execute, the charge,
+// and the entry in the player's [Account]. Its rules need check none of that, and cannot skip any.
 type Action[A any] struct {
 	game       *rules.Game
 	definition *rules.Action
@@ -123,7 +123,8 @@ func (m *Match) Submit(step Step) (Request, error) {
 	if err != nil {
 		return 0, err
 	}
-	return m.submit(pending{kind: action.Name, action: pointee(step.call.Params), wish: msgs.Wish{Action: uint16(action.Index), Body: body}})
+	wish := msgs.Wish{Action: uint16(action.Index), Body: body, MaxCost: step.call.MaxCost}
+	return m.submit(pending{kind: action.Name, action: pointee(step.call.Params), wish: wish})
 }
 
 // submit numbers a request and sends it.

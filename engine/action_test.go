@@ -135,6 +135,61 @@ func TestTwoPurchasesThatFundsCoverOnce(t *testing.T) {
 	tb.must(len(seen[engine.Refused](tb, a))+len(seen[engine.Refused](tb, b)) == 1 && len(seen[engine.Refused](tb, tb.peers[3])) == 0, "not one refusal")
 }
 
+// newAuction has a price that goes up by 10 with each bid. A pair is two bids, the second for at most its parameter.
+func newAuction() (*engine.Game, *engine.State[land], *engine.Action[struct{}], *engine.Action[int64]) {
+	game := engine.NewGame("auction", "1")
+	state := engine.NewState(game, "lot", engine.Hooks[land]{
+		New:   func() land { return land{Shared: engine.SharedFunds{Cash: 1000}} },
+		Funds: func(l *land) engine.Funds { return &l.Shared },
+	})
+	bid := engine.NewAction(state, "bid", engine.Rules[land, struct{}]{
+		For: engine.Players,
+		Query: func(l *land, _ engine.Context, _ struct{}) (engine.Quote, error) {
+			return engine.Quote{Cost: 10 * int64(l.Harvests+1)}, nil
+		},
+		Execute: func(l *land, _ engine.Context, _ struct{}) { l.Harvests++ },
+	})
+	pair := engine.NewAction(state, "pair", engine.Rules[land, int64]{
+		For: engine.Players,
+		Query: func(_ *land, _ engine.Context, limit int64) (engine.Quote, error) {
+			return engine.Quote{Steps: []engine.Step{bid.With(struct{}{}), bid.With(struct{}{}).AtMost(limit)}}, nil
+		},
+	})
+	return game, state, bid, pair
+}
+
+func TestNobodyPaysMoreThanItOffered(t *testing.T) {
+	game, lot, bid, pair := newAuction()
+	tb := newTable(t, game, 3, enginetest.Options{Network: internet})
+	host, late := tb.peers[0], tb.peers[1]
+	m, step := late.Match, bid.With(struct{}{})
+
+	shown := m.Query(step).Cost
+	tb.sent(host.Match.Submit(step))
+	raised := tb.expect(late, "too_expensive")(m.Submit(step.AtMost(shown)))
+	tb.must(shown == 10 && raised.Cost == 20 && errors.Is(raised.Err(), engine.ErrTooExpensive), "shown %d, it got %+v", shown, raised)
+	tb.expect(late, engine.OK)(m.Submit(step.AtMost(20)))
+
+	tb.must(m.Query(pair.With(40).AtMost(69)).Status == "too_expensive", "a preview ignores the limit")
+	tb.expect(late, "too_expensive")(m.Submit(pair.With(40).AtMost(69)))
+	tb.expect(late, "too_expensive")(pair.Submit(m, 39))
+	tb.expect(late, engine.OK)(m.Submit(pair.With(40).AtMost(70)))
+	for _, p := range tb.peers {
+		l := lot.Get(p.Match)
+		tb.must(l.Harvests == 4 && l.Shared.Cash == 900, "after %d bids there is %d", l.Harvests, l.Shared.Cash)
+	}
+}
+
+func TestPriceLimitCoversIncomeAndIsIgnoredWithNoFunds(t *testing.T) {
+	for purse, want := range map[string]engine.Status{"shared": "too_expensive", "none": engine.OK} {
+		g, tb := townTable(t, purse, 1)
+		p := tb.peers[0]
+		tb.expect(p, want)(p.Match.Submit(g.buy.With(0).AtMost(0)))
+		tb.expect(p, want)(p.Match.Submit(g.sell.With(0).AtMost(-price)))
+		tb.expect(p, engine.OK)(p.Match.Submit(g.sell.With(0).AtMost(-price / 2)))
+	}
+}
+
 func TestNestedActionsApplyWholeOrNotAtAll(t *testing.T) {
 	g, tb := townTable(t, "shared", 2)
 	p := tb.peers[1]

@@ -34,6 +34,7 @@ var (
 	ErrPaused       error = msgs.ErrPaused
 	ErrCoolingDown  error = msgs.ErrCoolingDown
 	ErrCannotAfford error = msgs.ErrCannotAfford
+	ErrTooExpensive error = msgs.ErrTooExpensive // see [Step.AtMost]
 	ErrNameTaken    error = msgs.ErrNameTaken
 	// ErrOutcomeLost ends a request whose answer this peer will never see, because
 	// it left or jumped to a snapshot. The request applies once or not at all.

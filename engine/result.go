@@ -29,6 +29,15 @@ type Quote struct {
 // Step is an action with its parameters. [Action.With] makes one.
 type Step struct{ call rules.Call }
 
+// AtMost returns the step with the most that its sender will pay for it, nested steps included.
+// Pass the price that the player was shown: if another player's action comes first and raises it,
+// this one is refused with [ErrTooExpensive]. A negative limit is the least income to accept.
+// The limit has no effect while the game has no [Funds].
+func (s Step) AtMost(cost int64) Step {
+	s.call.MaxCost = &cost
+	return s
+}
+
 func (q Quote) erase() rules.Quote {
 	erased := rules.Quote{Cost: q.Cost, Category: q.Category, Position: q.Position, Data: q.Data}
 	for _, step := range q.Steps {
@@ -51,7 +60,7 @@ type Result struct {
 	Title, Message string
 
 	// The rest is the [Quote], with the steps' costs added. It is set if the action was
-	// allowed, or only could not be afforded. With no funds, Cost is zero.
+	// allowed, or was refused only for its cost. With no funds, Cost is zero.
 	Cost     int64
 	Category string
 	Position *Position

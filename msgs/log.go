@@ -114,6 +114,8 @@ type Wish struct {
 	Action    uint16 // its place among the game's actions
 	Body      []byte
 	Amendment *Amendment
+	// MaxCost, if set, is the most that the sender will pay.
+	MaxCost *int64
 }
 
 // Amendment is a change to the roster. All but a change of one's own name need an admin.

@@ -32,6 +32,7 @@ var (
 	ErrPaused        = &Refusal{"paused", "the match is paused"}
 	ErrCoolingDown   = &Refusal{"cooling_down", "too soon after the last time"}
 	ErrCannotAfford  = &Refusal{"cannot_afford", "not enough funds"}
+	ErrTooExpensive  = &Refusal{"too_expensive", "the price has gone up"}
 	ErrNameTaken     = &Refusal{"name_taken", "another player has that name"}
 	ErrInvalid       = &Refusal{"invalid", "malformed input"}
 	ErrTooLarge      = &Refusal{"too_large", "too large"}

@@ -132,7 +132,7 @@ func (o *order) quote(g *Game, d *diary, at Moment) (Quote, error) {
 	}
 	quote := Quote{Cost: o.Cost, Category: o.PanicIn}
 	for _, p := range o.Steps {
-		quote.Steps = append(quote.Steps, Call{g.Actions[doSecond], &order{Cost: p.Cost, Refuse: p.Refuse, PanicIn: p.PanicIn}})
+		quote.Steps = append(quote.Steps, Call{Action: g.Actions[doSecond], Params: &order{Cost: p.Cost, Refuse: p.Refuse, PanicIn: p.PanicIn}})
 	}
 	return quote, nil
 }

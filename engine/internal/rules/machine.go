@@ -171,7 +171,7 @@ func (m *Machine) Decode(wish msgs.Wish) (Call, *msgs.Refusal) {
 	if err != nil {
 		return Call{}, msgs.AsRefusal(msgs.ErrInvalid.Because(err.Error()))
 	}
-	return Call{action, params}, nil
+	return Call{Action: action, Params: params, MaxCost: wish.MaxCost}, nil
 }
 
 // deadline takes a panic for no deadline. The hook alone is trusted to change nothing: it runs at

@@ -11,6 +11,15 @@ import (
 type Call struct {
 	Action *Action
 	Params any
+	// MaxCost, if set, is the most that the call may cost with its steps.
+	MaxCost *int64
+}
+
+func (c Call) checkCost(cost int64) error {
+	if c.MaxCost == nil || cost <= *c.MaxCost {
+		return nil
+	}
+	return msgs.ErrTooExpensive.Because(fmt.Sprintf("it costs %d, and %d was offered", cost, *c.MaxCost))
 }
 
 // Quote is what an action's own Query says of it.
@@ -117,10 +126,15 @@ func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machin
 		}
 	}
 	verdict.Quote = quote
-	switch funds, player := purse(), at.Member.Contact.Player; {
-	case funds == nil:
+	funds, player := purse(), at.Member.Contact.Player
+	if funds == nil {
 		verdict.Cost = 0
-	case quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(player):
+		return stage, nil
+	}
+	if err := verdict.checkCost(quote.Cost); err != nil {
+		return nil, err
+	}
+	if quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(player) {
 		return nil, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(player)))
 	}
 	return stage, nil

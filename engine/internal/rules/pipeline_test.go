@@ -66,7 +66,7 @@ func TestStepsApplyWholeOrNotAtAll(t *testing.T) {
 
 func TestStepsAreBoundedAndTheGamesOwn(t *testing.T) {
 	g := diaries()
-	step := Call{g.Actions[doSecond], &order{}}
+	step := Call{Action: g.Actions[doSecond], Params: &order{}}
 	g.Actions[doSecond].Query = func(any, Moment, any) (Quote, error) { return Quote{Steps: []Call{step}}, nil }
 	r := newRig(t, g)
 	r.expect("too_large", player, doSecond, &order{})
@@ -85,7 +85,7 @@ func TestAForkCopiesOnlyWhatItWrites(t *testing.T) {
 	r.must(refusal == nil && len(fork.States[second].(*diary).Lines) == 1, "the fork has %+v: %v", fork.States[second], refusal)
 	r.must(fork.States[first] == r.States[first] && peek(r.Machine) == before, "it copied too much, or wrote to its parent")
 
-	ghost, verdict := r.Ghost(r.at(), Call{r.game.Actions[doFirst], &order{Cost: 500}})
+	ghost, verdict := r.Ghost(r.at(), Call{Action: r.game.Actions[doFirst], Params: &order{Cost: 500}})
 	d := ghost.States[first].(*diary)
 	r.must(verdict.Cost == 500 && d.Cash == 100 && len(d.Lines) == 1 && peek(r.Machine) == before, "the ghost has %+v", d)
 }

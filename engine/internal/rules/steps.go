@@ -57,6 +57,9 @@ func (r *rehearsal) run(steps []Call, depth int) error {
 		if err := r.run(quote.Steps, depth+1); err != nil {
 			return err
 		}
+		if err := step.checkCost(r.cost - before); err != nil && r.funds() != nil {
+			return err
+		}
 		if r.readable(step.Action.State); r.journal.broken {
 			return errNoWayBack
 		}

@@ -51,7 +51,7 @@ func TestAnActionMustBeAffordableBeforeItsSteps(t *testing.T) {
 	r := newRig(t, g)
 	windfall := &order{Cost: 101, Steps: []part{{}}}
 	r.expect("cannot_afford", player, doFirst, windfall)
-	verdict := r.Query(r.at(), Call{g.Actions[doFirst], windfall}, Terms{})
+	verdict := r.Query(r.at(), Call{Action: g.Actions[doFirst], Params: windfall}, Terms{})
 	r.must(verdict.Refusal != nil && r.diary(first).Cash == 100, "the preview gave %v, and the cash is %d", verdict.Refusal, r.diary(first).Cash)
 }
 
@@ -66,7 +66,7 @@ func TestAQuoteMayBeMadeOfPartsOfTheState(t *testing.T) {
 		Index: doFirst, State: first, Shape: msgs.MustShape[struct{}](), For: Players,
 		Query: func(state any, _ Moment, _ any) (Quote, error) {
 			y := state.(*yard)
-			return Quote{Position: &y.Spots[0], Steps: slices.Repeat([]Call{{g.Actions[doSecond], new(y.Stack)}}, 2)}, nil
+			return Quote{Position: &y.Spots[0], Steps: slices.Repeat([]Call{{Action: g.Actions[doSecond], Params: new(y.Stack)}}, 2)}, nil
 		},
 	}, &Action{
 		Index: doSecond, State: first, Shape: msgs.MustShape[[]int](),
@@ -96,7 +96,7 @@ func TestOnlyAnActionThatCostsNeedsABalanceBeforeItsSteps(t *testing.T) {
 	g.Actions = append(g.Actions, &Action{
 		Index: doFirst, State: first, Shape: msgs.MustShape[int64](), For: Players,
 		Query: func(_ any, _ Moment, cost any) (Quote, error) {
-			return Quote{Cost: *cost.(*int64), Steps: []Call{{g.Actions[doSecond], &struct{}{}}}}, nil
+			return Quote{Cost: *cost.(*int64), Steps: []Call{{Action: g.Actions[doSecond], Params: &struct{}{}}}}, nil
 		},
 	}, &Action{
 		Index: doSecond, State: first, Shape: msgs.MustShape[struct{}](),

@@ -41,7 +41,7 @@ func withWatched() *Game {
 				return quote, errNo
 			}
 			for i := 0; i < len(texts) && len(texts) > 1; i++ {
-				quote.Steps = append(quote.Steps, Call{g.Actions[doThird], &[]string{texts[i]}})
+				quote.Steps = append(quote.Steps, Call{Action: g.Actions[doThird], Params: &[]string{texts[i]}})
 			}
 			return quote, nil
 		},
@@ -91,7 +91,7 @@ func TestAStateThatNothingUsesIsNotLookedAt(t *testing.T) {
 			r.expect("ok", player, doFirst, &order{Cost: 1, Steps: []part{{}}})
 			r.expect("no", player, doFirst, &order{Steps: []part{{}, {Refuse: true}}})
 			r.expect("invalid", player, doFirst, &order{PanicIn: "Execute"})
-			r.Ghost(r.at(), Call{r.game.Actions[doSecond], &order{}})
+			r.Ghost(r.at(), Call{Action: r.game.Actions[doSecond], Params: &order{}})
 			r.check()
 			_, _ = r.Save()
 		}
@@ -106,7 +106,7 @@ func TestAWriteThatNoRuleShouldMakeChangesTheDigest(t *testing.T) {
 	g.Actions[doSecond].Admit = func(state any, _ Admission, _ any) error { scribble(state); return nil }
 	g.States[second].Approve = func(state any, _ Moment) error { scribble(state); return nil }
 	r := newRig(t, g)
-	call := Call{g.Actions[doSecond], &order{}}
+	call := Call{Action: g.Actions[doSecond], Params: &order{}}
 	for name, misuse := range map[string]func(){
 		"a preview":         func() { r.Query(r.at(), call, Terms{}) },
 		"a fork's preview":  func() { r.Fork().Query(r.at(), call, Terms{}) },

@@ -42,7 +42,7 @@ func TestAPreviewThatPanicsChangesNothing(t *testing.T) {
 		r.expect("ok", player, doFirst, &order{})
 		before, fork := peek(r.Machine), r.Fork()
 		_, _ = fork.Perform(r.at(), r.wish(doSecond, &order{Numbers: []int{1}}), nil)
-		held, predicted, call := fork.States[second], peek(fork), Call{r.game.Actions[doFirst], fault}
+		held, predicted, call := fork.States[second], peek(fork), Call{Action: r.game.Actions[doFirst], Params: fault}
 
 		_, refusal := fork.Perform(r.at(), r.wish(doFirst, fault), nil)
 		fork.Query(r.at(), call, Terms{})
@@ -111,7 +111,7 @@ func TestEachDistinctPanicIsLoggedOnce(t *testing.T) {
 	for range 3 {
 		r.expect("invalid", player, doFirst, &order{PanicIn: "Query"})
 		twin.expect("invalid", player, doFirst, &order{PanicIn: "Query"})
-		r.Fork().Query(r.at(), Call{r.game.Actions[doFirst], &order{PanicIn: "Query"}}, Terms{})
+		r.Fork().Query(r.at(), Call{Action: r.game.Actions[doFirst], Params: &order{PanicIn: "Query"}}, Terms{})
 	}
 	r.must(lines() == 1 && len(r.panics) == 3, "%d lines for %d panics", lines(), len(r.panics))
 
@@ -225,7 +225,7 @@ func TestStatesEqualThoseOfAModelThatCopies(outer *testing.T) {
 				fork, index := r.Fork(), action.Draw(t, "action")
 				_, _ = fork.Perform(r.at(), r.wish(index, drawOrder(t)), nil)
 				_, _ = fork.Save()
-				fork.Ghost(r.at(), Call{g.Actions[index], drawOrder(t)})
+				fork.Ghost(r.at(), Call{Action: g.Actions[index], Params: drawOrder(t)})
 				_ = r.Admit(Admission{Moment: r.at()}, r.wish(index, drawOrder(t)))
 			},
 			"": func(t *rapid.T) {

@@ -15,7 +15,7 @@ type entry2 struct {
 	Join    *applicant1
 	Leave   *leave1
 	Check   *check2
-	Request *request1
+	Request *request2
 	Vote    *vote2
 	Promote *player
 }
@@ -38,6 +38,20 @@ type logPosition2 struct{ Counter, Index uint64 }
 type check2 struct {
 	Succession []uint8
 	Play       int64
+}
+
+type request2 struct {
+	Player              player
+	Incarnation, Number uint64
+	Wish                wish2
+	Refusal             *refusal1
+}
+
+type wish2 struct {
+	Action    uint16
+	Body      []byte
+	Amendment *amendment1
+	MaxCost   *int64
 }
 
 type vote2 struct {
