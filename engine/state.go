@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/rules"
-	"github.com/peerfray/peerfray/msgs"
 )
 
 // State is data that every peer holds the same copy of. Only its hooks and actions
@@ -86,7 +85,7 @@ func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
 	g := game.rules()
 	shape := define[S](game, "state", name, g.States, maxDefinitions, func(d rules.State) string { return d.Name })
 	if shape != nil && shape.HasFloat() && !g.MayHoldFloats[name] {
-		game.mistake("state", name, fmt.Errorf("%sa state may hold no floats, which platforms round differently; use scaled integers", pathToFloat(reflect.TypeFor[S]())))
+		game.mistake("state", name, fmt.Errorf("%sa state may hold no floats, which platforms round differently; use scaled integers", rules.PathToFloat(reflect.TypeFor[S]())))
 	}
 	if (hooks.Deadline == nil) != (hooks.Tick == nil) {
 		game.mistake("state", name, errors.New("the Deadline and Tick hooks go together"))
@@ -120,28 +119,6 @@ func NewState[S any](game *Game, name string, hooks Hooks[S]) *State[S] {
 	}
 	g.States = append(g.States, definition)
 	return &State[S]{game, len(g.States) - 1}
-}
-
-// pathToFloat names the fields that lead to a float, in a type that has one.
-func pathToFloat(t reflect.Type) string {
-	hasFloat := func(t reflect.Type) bool {
-		shape, err := msgs.ShapeOf(t)
-		return err == nil && shape.HasFloat()
-	}
-	switch t.Kind() {
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if hasFloat(field.Type) {
-				return "field " + field.Name + ": " + pathToFloat(field.Type)
-			}
-		}
-	case reflect.Map, reflect.Slice, reflect.Array, reflect.Pointer:
-		if !hasFloat(t.Elem()) {
-			return pathToFloat(t.Key())
-		}
-		return pathToFloat(t.Elem())
-	}
-	return ""
 }
 
 func eraseHook[S any](hook func(*S, Context)) func(any, rules.Moment) {

@@ -116,7 +116,7 @@ func (s *Session) copyDue(l lane.Lane) bool {
 func (s *Session) copying(l lane.Lane) bool {
 	out := &s.outbox.Lanes[l]
 	ackWithin := s.RTT() + jitterAllowance(s.pings.jitter) + beatEvery + s.mesh.grid.extrasTick() + s.live.pace
-	return out.Copying(s.mesh.now.Awake, ackWithin, s.live.clean)
+	return out.Copying(s.mesh.now.Awake, ackWithin, s.live.clean || l == lane.Log && s.logsInputs())
 }
 
 // piecesDue returns when the lanes want a frame for new bytes, and whether they want one at the

@@ -36,6 +36,9 @@ func (s *Session) incur(bytes int) {
 // pace is the least gap between frames that this end's budgets can afford.
 func (s *Session) pace() time.Duration { return max(s.mesh.pace, s.budget.Pace(s.mesh.now.Awake)) }
 
+// FrameGap is the least gap between frames that both ends can afford.
+func (s *Session) FrameGap() time.Duration { return max(s.pace(), s.live.pace) }
+
 // heldBack tells the budgets whose pace keeps a frame from going so soon after the last.
 func (s *Session) heldBack(gap time.Duration) {
 	if gap = max(gap, urgentGap); s.mesh.pace > gap {

@@ -1,6 +1,13 @@
 package mesh
 
-import "github.com/peerfray/peerfray/msgs"
+import (
+	"time"
+
+	"github.com/peerfray/peerfray/msgs"
+)
+
+// latestFlow is longer than the gaps between a rollback game's packets.
+const latestFlow = 250 * time.Millisecond
 
 // noteQueue holds packets that each ride in one frame.
 type noteQueue struct{ packets [][]byte }
@@ -28,6 +35,8 @@ func (q *noteQueue) fill(f *msgs.Frame, room *frameRoom) {
 type repeatQueue struct {
 	repeats []repeat
 	first   uint64 // the number of repeats[0]
+	// latestUntil is when a series is taken to have stopped.
+	latestUntil time.Duration
 }
 
 type repeat struct {
@@ -72,9 +81,16 @@ func (q *repeatQueue) add(r repeat) bool {
 // SendLatest carries a [msgs.Flash] that makes the earlier ones of its kind worthless.
 func (s *Session) SendLatest(kind int, packet []byte) {
 	s.mesh.tracePacket("to", s.contact.Player, packet)
+	s.repeats.latestUntil = s.mesh.now.Awake + latestFlow
 	if s.stir(); s.Up() && !s.repeats.pushLatest(kind+1, packet) {
 		s.Drop(DropOverflow, nil)
 	}
+}
+
+// logsInputs reports whether this end hosts a rollback game in play. Its log is then a steady flow that
+// nobody waits for, and copying that into every frame would take several times its size.
+func (s *Session) logsInputs() bool {
+	return s.mesh.beat.Hosting && s.mesh.now.Awake < s.repeats.latestUntil
 }
 
 func (q *repeatQueue) clear() { q.first, q.repeats = q.first+uint64(len(q.repeats)), nil }
