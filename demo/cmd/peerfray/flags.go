@@ -10,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/arena"
@@ -68,4 +69,12 @@ func (f *peerFlags) role() game.Role {
 		return game.Autopilot
 	}
 	return game.Watcher
+}
+
+func (f *peerFlags) holdIdentity(notify func(string)) (cli.Identity, error) {
+	if f.FillerOf == "" {
+		return cli.HoldIdentity(f.Identity, notify)
+	}
+	given, err := engine.ParseIdentity(os.Getenv(fillerKeyVariable))
+	return cli.Identity{Identity: given, Release: func() {}}, err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/online"
@@ -56,7 +57,7 @@ func (f *roundFlags) rules() (world.Rules, error) {
 
 // loadLevel prefers a file to a built-in level of the same name.
 func loadLevel(name string) (arena.Level, error) {
-	file, err := readTextFile(name)
+	file, err := cli.ReadTextFile(name)
 	if err != nil {
 		builtIn := arena.Levels()
 		if i := slices.IndexFunc(builtIn, func(l arena.Level) bool { return strings.EqualFold(l.Name, name) }); i >= 0 {

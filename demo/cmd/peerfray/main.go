@@ -4,14 +4,9 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
-
 	"github.com/alecthomas/kong"
 
+	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/demo/internal/game"
 )
 
@@ -35,25 +30,6 @@ Examples:
   peerfray join --quick                join any open match, or found one
   peerfray replay match.replay         watch what --record wrote`
 
-const (
-	exitFailed = 1
-	exitUsage  = 2
-)
-
 func main() {
-	parser := kong.Must(&commands{}, kong.Name("peerfray"),
-		kong.Description(description), kong.Vars{"version": game.Build()})
-	command, err := parser.Parse(os.Args[1:])
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "peerfray: %v\nRun peerfray --help to see how it is used.\n", err)
-		os.Exit(exitUsage)
-	}
-	signal.Ignore(harmlessSignals...)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal kills
-	command.BindTo(ctx, (*context.Context)(nil))
-	if err := command.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "peerfray:", err)
-		os.Exit(exitFailed)
-	}
+	cli.Run(kong.Must(&commands{}, kong.Name("peerfray"), kong.Description(description), kong.Vars{"version": game.Build()}))
 }

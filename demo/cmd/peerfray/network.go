@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/online"
 	"github.com/peerfray/peerfray/host"
@@ -34,19 +34,7 @@ type networkFlags struct {
 	RelayOnly bool   `help:"Hide this player's addresses behind a TURN server. On host, hide every player's."`
 
 	Lag  time.Duration `placeholder:"DURATION" help:"Delay this peer's outgoing packets."`
-	Loss percent       `placeholder:"PERCENT" help:"Drop this share of this peer's outgoing packets."`
-}
-
-// percent is a number from 0 to 100, with or without its sign.
-type percent float64
-
-func (p *percent) UnmarshalText(text []byte) error {
-	value, err := strconv.ParseFloat(strings.TrimSuffix(string(text), "%"), 64)
-	if err != nil || !(value >= 0 && value <= 100) {
-		return fmt.Errorf("%q is not a percentage from 0 to 100", text)
-	}
-	*p = percent(value)
-	return nil
+	Loss cli.Percent   `placeholder:"PERCENT" help:"Drop this share of this peer's outgoing packets."`
 }
 
 func (f *networkFlags) check() error {

@@ -52,12 +52,12 @@ func play(ctx context.Context, flags *peerFlags, enter func(*engine.Game, online
 			s.screen.failed(err)
 		}
 	}()
-	identity, err := holdIdentity(flags, s.screen.notify)
+	identity, err := flags.holdIdentity(s.screen.notify)
 	if err != nil {
 		return err
 	}
-	defer identity.release()
-	settings, closeLog, err := flags.Chat.settings(identity.path)
+	defer identity.Release()
+	settings, closeLog, err := flags.Chat.settings(identity.Path)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/engine/chat"
 )
 
@@ -31,11 +32,11 @@ func (f *chatFlags) settings(identityFile string) (settings chat.Settings, relea
 		return settings, nil, err
 	}
 	if path := identityFile + ".ignored"; identityFile != "" {
-		list, err := readTextFile(path)
+		list, err := cli.ReadTextFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return settings, nil, err
 		}
-		settings.Ignored, settings.SaveIgnored = string(list), func(list string) error { return replaceFile(path, list) }
+		settings.Ignored, settings.SaveIgnored = string(list), func(list string) error { return cli.ReplaceFile(path, list) }
 	}
 	if f.ChatLog == "" {
 		return settings, func() {}, nil
@@ -52,7 +53,7 @@ func loadLanguage(name string) (*chat.Language, error) {
 	if language, builtIn := chat.BuiltInLanguage(name); builtIn {
 		return language, nil
 	}
-	file, err := readTextFile(name)
+	file, err := cli.ReadTextFile(name)
 	if err != nil {
 		return nil, fmt.Errorf("--language is en, de or a file: %w", err)
 	}

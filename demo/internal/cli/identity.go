@@ -1,6 +1,6 @@
 //go:build !js
 
-package main
+package cli
 
 import (
 	"errors"
@@ -14,21 +14,17 @@ import (
 	"github.com/peerfray/peerfray/engine"
 )
 
-// identity is the player's key, kept to this program until release.
-type identity struct {
+// Identity is the player's key, kept to this program until Release.
+type Identity struct {
 	*engine.Identity
-	path    string // empty unless it is kept in a file
-	release func()
+	Path    string // empty unless it is kept in a file
+	Release func()
 }
 
-// holdIdentity returns the identity in a file, which it creates if it is missing. If another
-// program holds it, the identity is a fresh one: two terminals are two players.
-func holdIdentity(flags *peerFlags, notify func(string)) (held identity, err error) {
-	fresh, path := identity{Identity: engine.NewIdentity(), release: func() {}}, flags.Identity
-	if flags.FillerOf != "" {
-		fresh.Identity, err = engine.ParseIdentity(os.Getenv(fillerKeyVariable))
-		return fresh, err
-	}
+// HoldIdentity returns the identity in a file, which it creates if it is missing. With no path that is
+// the user's usual one. If another program holds it, the identity is a fresh one: two terminals are two players.
+func HoldIdentity(path string, notify func(string)) (held Identity, err error) {
+	fresh := Identity{Identity: engine.NewIdentity(), Release: func() {}}
 	if path == "" {
 		folder, err := os.UserConfigDir()
 		if err != nil {
@@ -48,9 +44,9 @@ func holdIdentity(flags *peerFlags, notify func(string)) (held identity, err err
 		notify("Another copy is using " + path + ", so this one plays under a fresh key.")
 		return fresh, nil
 	}
-	held = identity{path: path, release: func() { _ = lock.Unlock() }} // exiting unlocks it too
+	held = Identity{Path: path, Release: func() { _ = lock.Unlock() }} // exiting unlocks it too
 	if held.Identity, err = readOrCreateIdentity(path); err != nil {
-		held.release()
+		held.Release()
 		return held, fmt.Errorf("%s: %w", path, err)
 	}
 	return held, nil
@@ -58,7 +54,7 @@ func holdIdentity(flags *peerFlags, notify func(string)) (held identity, err err
 
 // readOrCreateIdentity never overwrites a file that has anything in it.
 func readOrCreateIdentity(path string) (*engine.Identity, error) {
-	text, err := readTextFile(path)
+	text, err := ReadTextFile(path)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
@@ -66,11 +62,11 @@ func readOrCreateIdentity(path string) (*engine.Identity, error) {
 		return engine.ParseIdentity(string(text))
 	}
 	created := engine.NewIdentity()
-	return created, replaceFile(path, created.Export()+"\n")
+	return created, ReplaceFile(path, created.Export()+"\n")
 }
 
-// replaceFile leaves a file either as it was or complete. The identity's lock keeps others from the draft.
-func replaceFile(path, text string) error {
+// ReplaceFile leaves a file either as it was or complete. The identity's lock keeps others from the draft.
+func ReplaceFile(path, text string) error {
 	if err := os.WriteFile(path+".new", []byte(text), 0o600); err != nil {
 		return err
 	}

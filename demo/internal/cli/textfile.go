@@ -1,6 +1,6 @@
 //go:build !js
 
-package main
+package cli
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ const maxTextFile = 1 << 20
 
 var errLargeFile = fmt.Errorf("the file is too large: the limit is %d MiB", maxTextFile>>20)
 
-// readTextFile reads no further than the limit, since a pipe or a device has no size to check.
-func readTextFile(path string) ([]byte, error) {
+// ReadTextFile reads no further than the limit, since a pipe or a device has no size to check.
+func ReadTextFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
