@@ -21,46 +21,66 @@ const (
 type arrival struct {
 	founder    bool
 	isReady    bool
-	introduced bool // a tracker has named members
+	introduced bool // a tracker has named members, or one has answered on the relays
 
 	searching bool // the LAN
 	searchErr error
 }
 
-// judgeStart lets Host or Join return, or fails it. A newcomer needs one of its trackers
-// to know the match; a founder needs the one that it named. Later, none matters.
-func (d *driver) judgeStart() {
-	peer := d.handle.Peer
-	var failure error
-	failed, entered := 0, 0
-	for _, s := range d.sessions {
-		switch {
-		case s.listed:
-			entered++
-		case s.err != nil:
-			if failed++; failure == nil || errors.Is(s.err, msgs.ErrUnknownCode) {
-				failure = s.err
-			}
-		case s.kind != ownDoor && !d.founder:
-			entered++
+// tally counts a peer's meeting places, of which all its relays are one.
+type tally struct {
+	places, entered, failed int
+	failure                 error // the one that says most
+}
+
+func (t *tally) add(entered bool, err error) {
+	switch t.places++; {
+	case entered:
+		t.entered++
+	case err != nil:
+		if t.failed++; t.failure == nil || errors.Is(err, msgs.ErrUnknownCode) {
+			t.failure = err
 		}
 	}
+}
+
+func (d *driver) tallyPlaces() (t tally) {
+	// A door in the invite is likely to be in another home, so the relays' failure comes first.
+	if d.meeting != nil {
+		status := d.relayStatus()
+		t.add(status.Usable || status.Err == nil && !d.founder, status.Err)
+	}
+	for _, s := range d.sessions {
+		t.add(s.listed || s.err == nil && s.kind != ownDoor && !d.founder, s.err)
+	}
+	if d.place != nil && d.meeting == nil && t.failure != nil {
+		t.failure = fmt.Errorf("%w; %w", t.failure, errNoRelaySupport)
+	}
+	return t
+}
+
+// judgeStart lets Host or Join return, or fails it. A newcomer needs one of its meeting places
+// to know the match; a founder needs those that it named. Later, none matters.
+func (d *driver) judgeStart() {
+	peer, t := d.handle.Peer, d.tallyPlaces()
 	outside, routed := peer.MatchKey() == nil, d.network.Routed()
 	if outside && routed {
 		peer.Reached()
 	}
 	switch {
-	case outside && len(d.sessions) == 0 && !d.searching:
+	case outside && t.places == 0 && !d.searching:
 		d.fail(d.notOnLAN())
-	case d.founder && failed > 0, outside && failed == len(d.sessions) && !d.searching:
-		d.fail(failure)
+	case d.founder && t.failed > 0, outside && t.failed == t.places && !d.searching:
+		d.fail(t.failure)
 	case d.lacksRelay():
 		d.fail(msgs.ErrNoRoute.Because("relay-only play needs a TURN server, and the tracker offers none; start it with --turn-ip"))
 	case outside && routed && d.Now() > slowRouteTime:
 		d.fail(msgs.ErrNoRoute.Because(fmt.Sprintf("a member was reached, but no link opened in %v; the path may be overloaded, or drop large packets", slowRouteTime)))
 	case outside && !routed && d.introduced && d.Now() > routeTime:
 		d.fail(msgs.ErrNoRoute.Because(d.routeAdvice()))
-	case peer.Ready() && entered+failed == len(d.sessions):
+	case outside && !routed && d.meeting != nil && d.meeting.Status().Usable && d.Now() > routeTime:
+		d.fail(msgs.ErrUnknownCode.Because("nobody answered on the invite's relays, so the match has ended, or its players are asleep or offline"))
+	case peer.Ready() && t.entered+t.failed == t.places:
 		d.isReady = true
 		close(d.ready)
 	}
@@ -72,6 +92,9 @@ func (d *driver) fail(reason error) {
 }
 
 func (d *driver) notOnLAN() error {
+	if d.place != nil {
+		return errNoRelaySupport
+	}
 	if d.searchErr != nil {
 		return fmt.Errorf("cannot search the LAN, so give a tracker or the whole link: %w", d.searchErr)
 	}
@@ -84,9 +107,13 @@ func (d *driver) lacksRelay() bool {
 }
 
 func (d *driver) routeAdvice() string {
-	switch servers := slices.Concat(d.servers, d.offered); {
+	switch servers := d.iceServers(); {
 	case hasRelay(servers):
 		return "no member could be reached, even through TURN; check that the TURN server runs and that its ports are open"
+	case len(servers) > 0 && d.meeting != nil:
+		return "the routers or firewalls allow no direct link, so a TURN server is needed; give either player one with --turn, or have the host forward a UDP port"
+	case d.meeting != nil:
+		return "no member could be reached; players behind different routers need a STUN server, which the host gives with --stun or --internet"
 	case len(servers) > 0:
 		return "the routers or firewalls allow no direct link, so a TURN server is needed; start the tracker with --turn-ip, or have the host forward a UDP port"
 	}

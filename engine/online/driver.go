@@ -48,8 +48,9 @@ type driver struct {
 
 	// The handle's lock guards the rest.
 	trackers
+	relays
 	arrival
-	offered   []transport.ICEServer // by the best tracker
+	offered   []transport.ICEServer // by the best tracker, or by a member who was met on relays
 	relayOnly bool
 }
 
@@ -89,7 +90,11 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 		}
 	}
 	config.Code, d.invited, d.searching = target.code, target.places(d.relayOnly), !d.founder && d.usesLAN()
-	if !d.founder && !d.searching && len(d.invited) == 0 {
+	switch {
+	case d.founder || d.searching || len(d.invited) > 0 || target.place != nil && options.Meet != nil:
+	case target.place != nil:
+		return nil, errNoRelaySupport
+	default:
 		return nil, fmt.Errorf("the code %s alone does not say where the match is: give a tracker, or the whole link", target.code)
 	}
 	if d.handle.Peer, err = core.New(config, d.Now()); err != nil {
@@ -98,6 +103,7 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 	d.handle.Driver = d
 	d.match = core.NewMatch(&d.handle).(*engine.Match)
 	d.door.serve(d)
+	d.openMeeting(target.place)
 	if d.searching {
 		d.workers.Go(func() { d.searchLAN(target.code) })
 	}
@@ -152,17 +158,19 @@ func found(options Options, door string) (*msgs.Settings, *invitation, error) {
 		FillSeats:    options.Match.FillSeats,
 		PassAdmin:    options.Match.PassAdmin,
 	}
+	place, err := newPlace(&options)
 	switch {
+	case err != nil:
+		return nil, nil, err
 	case options.Tracker != "":
-		var err error
 		settings.Tracker, err = signal.ParseTracker(options.Tracker)
-		return settings, &invitation{trackers: []string{settings.Tracker}}, err
+		return settings, &invitation{trackers: []string{settings.Tracker}, place: place}, err
 	case options.RelayOnly:
 		return nil, nil, errors.New("a relay-only match needs a tracker: nobody could reach it otherwise")
-	case door == "":
-		return nil, nil, errors.New("a browser needs a tracker to host a match: nobody could reach it otherwise")
+	case door == "" && place == nil:
+		return nil, nil, errors.New("a browser needs a tracker or relays to host a match: nobody could reach it otherwise")
 	}
-	return settings, &invitation{}, nil
+	return settings, &invitation{place: place}, nil
 }
 
 func (d *driver) release() {
@@ -222,6 +230,9 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 	for _, event := range events {
 		if event.Kind == transport.Signalling {
 			d.signalThroughTrackers(event.To, event.Data)
+			if d.meeting != nil {
+				d.meeting.Carry(event.To, event.Data)
+			}
 		}
 	}
 	next = d.handle.Peer.Step(d.Now(), events...)
@@ -230,6 +241,9 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 	}
 	if closed, _ = d.handle.Peer.Closed(); !closed {
 		d.tendTrackers()
+		if d.meeting != nil {
+			next = min(next, d.meeting.Step())
+		}
 	}
 	return next, closed
 }
@@ -266,5 +280,12 @@ func (d *driver) Invite() string {
 	} else if doors := d.liveDoors(); door == "" && len(doors) > 0 {
 		door = doors[0]
 	}
-	return cmp.Or(pageLink(d.handle.Peer.Code(), tracker), link(door, d.handle.Peer.Code(), tracker))
+	invite := link(door, d.handle.Peer.Code(), tracker)
+	if tracker != "" || d.place != nil {
+		invite = cmp.Or(pageLink(d.handle.Peer.Code(), tracker), invite)
+	}
+	if d.place != nil {
+		invite += placeMark + d.place.String()
+	}
+	return invite
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/internal/rules"
+	"github.com/peerfray/peerfray/engine/online/internal/meeting"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport/signal"
 )
@@ -18,11 +19,15 @@ import (
 // invitation is a match and the places where it may be found. As a link it is
 // http://door/CODE?tracker=URL, where the door may itself be a tracker. A page on static hosting,
 // which cannot be at every code, has http://site/page?code=CODE&tracker=URL.
+// Either, or a bare code, may end in #meet=RELAY,RELAY,SECRET, which a browser sends to no server.
 type invitation struct {
 	code     msgs.Code // empty if the invite names only a door
 	door     string
 	trackers []string
+	place    *meeting.Place // on relays, if it names one
 }
+
+const placeMark = "#meet="
 
 // places leaves out the door if this peer is to hide its address from the door's owner.
 func (i *invitation) places(hidden bool) []string {
@@ -42,13 +47,20 @@ func link(door string, code msgs.Code, tracker string) string {
 	return door + "/" + string(code) + "?tracker=" + tracker
 }
 
+// maxInvite has room for two trackers and every relay.
+const maxInvite = 8 << 10
+
 // wrapping is what surrounds an invite that was copied from a message.
 const wrapping = " \t\r\n\u00a0\ufeff\"'`“”‘’«»<>().,;!?。"
 
 // parseInvite reads an invite as people paste it: perhaps in quotes or brackets, or
 // with the full stop of the sentence that it ended. An empty one names nothing but the tracker.
 func parseInvite(text, tracker string) (target *invitation, err error) {
-	text, target = strings.Trim(text, wrapping), &invitation{}
+	if len(text) > maxInvite {
+		return nil, fmt.Errorf("an invite is at most %d bytes, and this has %d", maxInvite, len(text))
+	}
+	text, place, meets := strings.Cut(strings.Trim(text, wrapping), placeMark)
+	target = &invitation{}
 	switch code, notCode := msgs.ParseCode(strings.TrimRight(text, "/")); {
 	case text == "":
 	case notCode == nil:
@@ -56,7 +68,12 @@ func parseInvite(text, tracker string) (target *invitation, err error) {
 	case !strings.ContainsAny(text, ":/"):
 		return nil, msgs.ErrUnknownCode.Because(notCode.Error())
 	default:
-		if target, err = parseLink(text); err != nil {
+		if target, err = parseLink(text, meets); err != nil {
+			return nil, err
+		}
+	}
+	if meets {
+		if err := target.addPlace(place); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +83,7 @@ func parseInvite(text, tracker string) (target *invitation, err error) {
 	return target, nil
 }
 
-func parseLink(text string) (*invitation, error) {
+func parseLink(text string, meets bool) (*invitation, error) {
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
 	}
@@ -86,12 +103,24 @@ func parseLink(text string) (*invitation, error) {
 			return nil, msgs.ErrUnknownCode.Because(err.Error())
 		}
 	}
-	if !query.Has("code") || query.Get("tracker") == "" {
+	if !query.Has("code") || query.Get("tracker") == "" && !meets {
 		if target.door, err = signal.ParseTracker((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()); err != nil {
 			return nil, err
 		}
 	}
 	return target, target.addTracker(query.Get("tracker"))
+}
+
+// addPlace undoes the escapes that chat programs add to a link.
+func (i *invitation) addPlace(text string) (err error) {
+	if i.code == "" {
+		return msgs.ErrUnknownCode.Because("the invite holds none before " + placeMark)
+	}
+	if text, err = url.PathUnescape(text); err != nil {
+		return fmt.Errorf("the invite is not a link: %w", err)
+	}
+	i.place, err = meeting.ParsePlace(text)
+	return err
 }
 
 func (i *invitation) addTracker(text string) error {

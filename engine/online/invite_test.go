@@ -37,6 +37,33 @@ func TestInvitesAreReadAsPeoplePasteThem(t *testing.T) {
 	}
 }
 
+func TestInvitesThatNameRelaysAreReadAsPeoplePasteThem(t *testing.T) {
+	const secret = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	for text, want := range map[string]string{
+		"http://door:1/ABCDEFGH#meet=a.test,ws://b:1/x," + secret:          "[http://door:1] [wss://a.test ws://b:1/x]",
+		"<https://site/?code=ABCDEFGH#meet=A.test," + secret + ">.\r\n":    "[] [wss://a.test]",
+		"abcd-efgh#meet=ws%3A%2F%2Fb%3A1%2C" + strings.ToLower(secret):     "[] [ws://b:1]",
+		"https://site/?code=ABCDEFGH&tracker=t:2#meet=a,a," + secret + "!": "[http://t:2] [wss://a]",
+	} {
+		got, err := parseInvite(text, "")
+		if err != nil || got.code != "ABCDEFGH" || got.place.Secret != secret || fmt.Sprint(got.places(false), got.place.Relays) != want {
+			t.Errorf("%q gave %+v, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"ABCDEFGH#meet=a," + secret[1:]:              "cut short",
+		"ABCDEFGH#meet=" + secret:                    "cut short",
+		"#meet=a," + secret:                          "holds none",
+		"ABCDEFGH#meet=http://a," + secret:           "not a relay's address",
+		"ABCDEFGH#meet=a,b,c,d,e,f,g,h,i," + secret:  "at most 8 relays",
+		"ABCDEFGH#meet=" + strings.Repeat("a", 9000): "at most 8192 bytes",
+	} {
+		if _, err := parseInvite(text, ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q gave %v", text, err)
+		}
+	}
+}
+
 func TestRelayOnlyNewcomerStaysAwayFromTheDoorInItsInvite(t *testing.T) {
 	target, _ := parseInvite("http://door:1/ABCDEFGH?tracker=http://t:2", "")
 	if got := fmt.Sprint(target.places(true)); got != "[http://t:2]" {
@@ -47,6 +74,7 @@ func TestRelayOnlyNewcomerStaysAwayFromTheDoorInItsInvite(t *testing.T) {
 func FuzzInviteAndIdentity(f *testing.F) {
 	f.Add("http://door:1/ABCDEFGH?tracker=https://t")
 	f.Add("https://site/a.html?code=ABCDEFGH&tracker=t:1")
+	f.Add("ABCDEFGH#meet=a,ws://b:1,ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	f.Add("\ufeff" + engine.NewIdentity().Export() + "\r\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if target, err := parseInvite(text, ""); err == nil && target.code == "" && len(target.places(false)) == 0 && strings.Trim(text, wrapping) != "" {

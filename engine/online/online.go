@@ -3,12 +3,12 @@
 // A native peer opens a door: a small HTTP server with a tracker for its own match and,
 // if the game has one, its page. Doors are found by mDNS and any member's leads in, so a match
 // on a LAN needs no server and outlives the peer that started it. Across the internet, peers
-// meet at a shared tracker, which gives them STUN and TURN servers, or at a door whose port is
-// forwarded. There is no default tracker, STUN or TURN server.
+// meet on Nostr relays (see package nostr), at a shared tracker, which gives them STUN and TURN
+// servers, or at a door whose port is forwarded. No server of any kind is used by default.
 //
 // The API is the same in a browser, with these differences:
 //   - There is no door, so Listen, Inherit, Page, Public and UPnP are ignored, hosting needs a
-//     Tracker, and the LAN is not searched.
+//     Tracker or relays, and the LAN is not searched.
 //   - Lag and Loss are ignored.
 //   - The peer is away while its tab is hidden, and says goodbye when the tab closes.
 //   - An event handler must not block. Call [Create] or [Connect] there, or the others from
@@ -40,6 +40,9 @@ type Options struct {
 	// Tracker is a shared tracker, as http://host:port. A match remembers its founder's,
 	// and stays listed there whoever hosts.
 	Tracker string
+	// Meet comes from package nostr. A founder's match meets on its relays, which the invite then
+	// names. A joiner needs it to follow such an invite.
+	Meet *Meeting
 	// ICEServers help peers behind routers reach each other, beside those that a tracker
 	// offers. They are URLs such as stun:host:3478 and turn:user:password@host:3478.
 	ICEServers []string

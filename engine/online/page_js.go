@@ -24,8 +24,11 @@ func pageTracker() string { return ownTracker }
 // pageLink returns the invite of a page on static hosting, and otherwise "". Only its own
 // address is sure to serve this game.
 func pageLink(code msgs.Code, tracker string) string {
-	if ownAddress == "" || tracker == "" {
+	switch {
+	case ownAddress == "":
 		return ""
+	case tracker == "":
+		return ownAddress + "?code=" + string(code)
 	}
 	return ownAddress + "?" + url.Values{"code": {string(code)}, "tracker": {tracker}}.Encode()
 }

@@ -19,17 +19,22 @@ func readWelcome(welcome *signal.Welcome, kind sessionKind) *offers {
 	if kind != namedTracker {
 		return o // anyone on the LAN can be such a door, so it directs this peer nowhere
 	}
-	for _, text := range welcome.ICEServers[:min(len(welcome.ICEServers), signal.MaxServers)] {
-		if server, err := transport.ParseICEServer(text); err == nil && isComplete(server) {
-			o.servers = append(o.servers, server)
-		}
-	}
+	o.servers = usableServers(welcome.ICEServers)
 	for _, text := range welcome.Siblings[:min(len(welcome.Siblings), signal.MaxServers)] {
 		if sibling, err := signal.ParseTracker(text); err == nil {
 			o.siblings = append(o.siblings, sibling)
 		}
 	}
 	return o
+}
+
+func usableServers(urls []string) (servers []transport.ICEServer) {
+	for _, text := range urls[:min(len(urls), signal.MaxServers)] {
+		if server, err := transport.ParseICEServer(text); err == nil && isComplete(server) {
+			servers = append(servers, server)
+		}
+	}
+	return servers
 }
 
 func isComplete(server transport.ICEServer) bool {
@@ -62,6 +67,9 @@ func (d *driver) chooseServers() {
 	}
 	d.network.SetServers(d.offered)
 }
+
+// iceServers returns all that a new link uses. It needs the handle's lock held.
+func (d *driver) iceServers() []transport.ICEServer { return slices.Concat(d.servers, d.offered) }
 
 // hideAddresses cannot be undone. It needs the handle's lock held.
 func (d *driver) hideAddresses() {

@@ -185,6 +185,9 @@ func (d *driver) receive(s *trackerSession, packet signal.Packet) {
 		for _, member := range packet.Entered.Members {
 			peer.Introduce(member)
 		}
+		if d.meeting != nil && len(packet.Entered.Members) > 0 {
+			d.meeting.Postpone()
+		}
 	case packet.Lease != nil:
 		s.listed = true
 		if !packet.Lease.Granted && packet.Lease.Holder != "" && peer.Replica().Hosts() {

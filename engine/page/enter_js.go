@@ -23,7 +23,8 @@ func Enter(ctx context.Context, game *engine.Game, options online.Options) (*eng
 	options.Tracker = cmp.Or(options.Tracker, Tracker())
 	defined := (*rules.Opaque)(game).Unwrap()
 	screen, err := await(context.Background(), own.Call("openScreen", map[string]any{
-		"name": defined.Name, "version": defined.Version, "player": options.Name, "tracker": options.Tracker, "canHost": options.Tracker != "",
+		"name": defined.Name, "version": defined.Version, "player": options.Name, "tracker": options.Tracker,
+		"canHost": options.Tracker != "" || len(options.Meet.Relays()) > 0,
 	}))
 	if err != nil {
 		return nil, err

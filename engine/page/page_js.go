@@ -29,8 +29,8 @@ func (*Page) Pack(context.Context, string) error { return errInBrowser }
 // own is set by loadGame in peerfray.js. It is undefined if something else started the program.
 var own = js.Global().Get("peerfrayPage")
 
-// Invite returns the link to the match that the page was opened for, or "" if the page is exported
-// with a tracker and names no match.
+// Invite returns the link to the match that the page was opened for, or "" if the page is on static
+// hosting and names no match.
 func Invite() string {
 	if own.Truthy() {
 		return own.Get("invite").String()

@@ -157,8 +157,8 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 	current := n.attempt(from)
 	switch s.Kind {
 	case knockSignal:
-		if n.firstSight(s.ID) && current == nil && !n.freshlyLinked(from) {
-			return n.offer(from)
+		if n.firstSight(s.ID) {
+			return n.onKnock(from)
 		}
 	case offerSignal:
 		if n.firstSight(s.ID) && (current == nil || current.isAnswered() || from < n.config.Address) {
@@ -177,6 +177,13 @@ func (n *Network) onSignal(from transport.Address, data []byte) error {
 		return errors.New("unknown kind of signal")
 	}
 	return nil
+}
+
+func (n *Network) onKnock(from transport.Address) error {
+	if n.attempt(from) != nil || n.freshlyLinked(from) {
+		return nil
+	}
+	return n.offer(from)
 }
 
 func (n *Network) freshlyLinked(with transport.Address) bool {

@@ -46,7 +46,7 @@ type Conn struct {
 func Dial(ctx context.Context, tracker string) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, AnswerTime)
 	defer cancel()
-	socket, err := dialSocket(ctx, tracker)
+	socket, err := dialSocket(ctx, socketURL(tracker))
 	if err != nil {
 		return nil, unreachable(tracker, err)
 	}
@@ -73,14 +73,19 @@ func refusal(status int, name, contentType string, body []byte) error {
 	return fmt.Errorf("it answered with status %d: %s", status, name)
 }
 
-func unreachable(tracker string, err error) error {
+// plainly strips what Go's HTTP client adds to an error.
+func plainly(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = errors.New("it did not answer in time")
+		return errors.New("it did not answer in time")
 	}
-	return msgs.AsRefusal(msgs.ErrUnreachable.Because(fmt.Sprintf("%s: %v", tracker, err)))
+	return err
+}
+
+func unreachable(tracker string, err error) error {
+	return msgs.AsRefusal(msgs.ErrUnreachable.Because(fmt.Sprintf("%s: %v", tracker, plainly(err))))
 }
 
 // Send sends one packet.

@@ -18,11 +18,11 @@ import (
 const maxUnread = 4096
 
 // checkPage names the cause of a failure for which a browser gives scripts none.
-func checkPage(tracker string) error {
+func checkPage(address string) error {
 	location := js.Global().Get("location")
-	u, err := url.Parse(tracker)
-	if err == nil && u.Scheme == "http" && !IsLoopback(u.Hostname()) && location.Truthy() && location.Get("protocol").String() == "https:" {
-		return errors.New("a page that came over https may not use an http tracker; give the tracker TLS, or serve the page over http")
+	u, err := url.Parse(address)
+	if err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !IsLoopback(u.Hostname()) && location.Truthy() && location.Get("protocol").String() == "https:" {
+		return errors.New("a page that came over https may not use an http tracker or a ws relay; give the server TLS, or serve the page over http")
 	}
 	return err
 }
@@ -36,8 +36,8 @@ type socket struct {
 
 var errSocketClosed = errors.New("the connection has closed")
 
-func dialSocket(ctx context.Context, tracker string) (s *socket, err error) {
-	if err := checkPage(tracker); err != nil {
+func dialSocket(ctx context.Context, address string) (s *socket, err error) {
+	if err := checkPage(address); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -45,7 +45,7 @@ func dialSocket(ctx context.Context, tracker string) (s *socket, err error) {
 			s, err = nil, fmt.Errorf("the browser refuses the address: %v", thrown)
 		}
 	}()
-	s = &socket{web: js.Global().Get("WebSocket").New(socketURL(tracker)), unread: make(chan string, maxUnread)}
+	s = &socket{web: js.Global().Get("WebSocket").New(address), unread: make(chan string, maxUnread)}
 	s.handlers.Set(s.web, "onopen", func(js.Value) { s.unread <- "" })
 	s.handlers.Set(s.web, "onclose", func(js.Value) { s.close() })
 	s.handlers.Set(s.web, "onmessage", func(event js.Value) {

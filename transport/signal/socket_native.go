@@ -24,8 +24,8 @@ func proxyBeyondTheLAN(request *http.Request) (*url.URL, error) {
 
 type socket struct{ conn *websocket.Conn }
 
-func dialSocket(ctx context.Context, tracker string) (*socket, error) {
-	conn, response, err := websocket.Dial(ctx, socketURL(tracker), &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // Dial closes it
+func dialSocket(ctx context.Context, address string) (*socket, error) {
+	conn, response, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // Dial closes it
 	if err == nil {
 		conn.SetReadLimit(MaxPacket)
 	} else if response != nil && response.StatusCode != http.StatusSwitchingProtocols {

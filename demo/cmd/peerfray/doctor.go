@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/online/nostr"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport"
 	"github.com/peerfray/peerfray/transport/lan"
@@ -27,10 +28,12 @@ import (
 const multicastTime = time.Second
 
 type doctorCommand struct {
-	Tracker string   `placeholder:"URL" help:"A tracker to try, with the STUN and TURN servers that it offers."`
-	STUN    []string `name:"stun" placeholder:"URL" help:"A STUN server to try, as stun:host:3478."`
-	TURN    []string `name:"turn" placeholder:"URL" help:"A TURN server to try, as turn:user:password@host:3478."`
-	JSON    bool     `name:"json" help:"Print one JSON object a line."`
+	Tracker  string   `placeholder:"URL" help:"A tracker to try, with the STUN and TURN servers that it offers."`
+	Meet     []string `sep:"none" placeholder:"URL" help:"A Nostr relay to try, as wss://host."`
+	Internet bool     `help:"Try the built-in list of public Nostr relays and STUN servers."`
+	STUN     []string `name:"stun" placeholder:"URL" help:"A STUN server to try, as stun:host:3478."`
+	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server to try, as turn:user:password@host:3478."`
+	JSON     bool     `name:"json" help:"Print one JSON object a line."`
 
 	servers []transport.ICEServer
 }
@@ -54,7 +57,11 @@ type finding struct {
 // Validate also reads the URLs.
 func (c *doctorCommand) Validate() (err error) {
 	c.servers = nil
-	for _, text := range slices.Concat(c.STUN, c.TURN) {
+	urls := slices.Concat(c.STUN, c.TURN)
+	if c.Internet {
+		urls = append(urls, nostr.PublicSTUN()...)
+	}
+	for _, text := range urls {
 		server, err := transport.ParseICEServer(text)
 		if err != nil {
 			return err
@@ -71,6 +78,8 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	var multicast finding
 	var listening sync.WaitGroup
 	listening.Go(func() { multicast = checkMulticast(ctx) })
+	var relays []finding
+	listening.Go(func() { relays = checkMeeting(ctx, c.relays()) })
 	visit, offered, leave := checkTracker(ctx, c.Tracker)
 	ice := checkICE(ctx, slices.Concat(c.servers, offered))
 	leave()
@@ -80,7 +89,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	}
 
 	var failed []string
-	for _, f := range append([]finding{checkInterfaces(), multicast, visit}, ice...) {
+	for _, f := range slices.Concat([]finding{checkInterfaces(), multicast, visit}, relays, ice) {
 		if err := c.show(f); err != nil {
 			return err
 		}
@@ -92,6 +101,13 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		return errors.New("these checks failed: " + strings.Join(slices.Compact(failed), ", "))
 	}
 	return nil
+}
+
+func (c *doctorCommand) relays() []string {
+	if c.Internet {
+		return slices.Concat(c.Meet, nostr.PublicRelays())
+	}
+	return c.Meet
 }
 
 func (c *doctorCommand) show(f finding) error {
@@ -160,7 +176,7 @@ func checkMulticast(ctx context.Context) finding {
 // credentials. They work until leave is called.
 func checkTracker(ctx context.Context, tracker string) (_ finding, offered []transport.ICEServer, leave func()) {
 	if tracker == "" {
-		return finding{"tracker", untried, "none was given", "A LAN needs none. For the internet give --tracker, or host with --upnp or --public."}, nil, func() {}
+		return finding{"tracker", untried, "none was given", "A LAN needs none. For the internet, host with --internet, --meet, --tracker, --upnp or --public."}, nil, func() {}
 	}
 	began := time.Now()
 	conn, err := signal.Dial(ctx, tracker)
@@ -186,4 +202,28 @@ func checkTracker(ctx context.Context, tracker string) (_ finding, offered []tra
 		}
 	}
 	return finding{"tracker", good, fmt.Sprintf("%s took a match in %d ms", tracker, time.Since(began).Milliseconds()), ""}, offered, conn.Close
+}
+
+// checkMeeting has each Nostr relay pass one event on. A match needs only one that does.
+func checkMeeting(ctx context.Context, relays []string) []finding {
+	findings := make([]finding, len(relays))
+	var checking sync.WaitGroup
+	for i, relay := range relays {
+		checking.Go(func() {
+			began := time.Now()
+			if err := nostr.Check(ctx, relay); err != nil {
+				findings[i] = finding{"meet", broken, err.Error(), "Check the address, or give another relay with --meet."}
+			} else {
+				findings[i] = finding{"meet", good, fmt.Sprintf("%s passed an event on in %d ms", relay, time.Since(began).Milliseconds()), ""}
+			}
+		})
+	}
+	checking.Wait()
+	anyWorks := slices.ContainsFunc(findings, func(f finding) bool { return f.Verdict == good })
+	for i := range findings {
+		if anyWorks && findings[i].Verdict == broken {
+			findings[i].Verdict, findings[i].Remedy = limited, "Players will meet on the relays that work."
+		}
+	}
+	return findings
 }

@@ -127,7 +127,7 @@ func (e *examination) judgeMapping(silent []string, relayed bool) finding {
 		remedy = "Links will go through TURN, which works."
 	}
 	if len(e.mappings) == 0 && len(silent) == 0 {
-		return finding{"stun", untried, "no STUN server was given or offered", "Players behind different routers need one. A tracker has one; or give --stun."}
+		return finding{"stun", untried, "no STUN server was given or offered", "Players behind different routers need one. A tracker has one; or give --stun or --internet."}
 	} else if len(e.mappings) == 0 {
 		f := finding{"stun", broken, "no answer from " + strings.Join(silent, ", ") + ": it is down, or UDP is blocked", "Allow outgoing UDP. " + remedy}
 		if relayed {

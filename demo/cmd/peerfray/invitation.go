@@ -20,6 +20,9 @@ import (
 func invitation(match *engine.Match) string {
 	invite := match.Invite()
 	text := fmt.Sprintf("Open this link to play, or pass it to `peerfray join`:\n\n    %s\n\n", invite)
+	if strings.Contains(invite, "#meet=") {
+		text = fmt.Sprintf("A friend in another home passes this link to `peerfray join`. On this network a browser can open it too.\n\n    %s\n\n", invite)
+	}
 	if u, err := url.Parse(invite); err != nil || signal.IsLoopback(u.Hostname()) {
 		return text // no phone could open it
 	}

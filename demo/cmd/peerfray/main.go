@@ -24,6 +24,7 @@ const description = `A peer-to-peer arena that plays on when its host dies.
 Examples:
 
   peerfray host --bots 3               start a match, and print its link
+  peerfray host --internet             invite friends in other homes
   peerfray host --bots 4 --chaos 20s   watch the host die, again and again
   peerfray host --mode ctf --lobby     capture the flag, once all are ready
   peerfray join                        join the only match on this LAN

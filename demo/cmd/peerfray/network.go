@@ -18,6 +18,7 @@ import (
 	"github.com/peerfray/peerfray/demo/internal/cli"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/online"
+	"github.com/peerfray/peerfray/engine/online/nostr"
 	"github.com/peerfray/peerfray/host"
 )
 
@@ -25,6 +26,8 @@ import (
 type networkFlags struct {
 	Listen   string   `placeholder:"ADDR" help:"Where the page and signalling are served; port 0 picks one. A loopback address keeps all traffic on this machine."`
 	Tracker  string   `placeholder:"URL" help:"A tracker, as http://host:port."`
+	Meet     []string `sep:"none" placeholder:"URL" help:"Meet players through this Nostr relay, as wss://host. The invite then holds all that they need."`
+	Internet bool     `help:"Use a built-in list of public Nostr relays and STUN servers, so that friends can join from their own homes."`
 	STUN     []string `name:"stun" placeholder:"URL" help:"A STUN server, as stun:host:3478."`
 	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server, as turn:user:password@host:3478."`
 	Password string   `placeholder:"TEXT" env:"PEERFRAY_PASSWORD" help:"Sets or proves the match's password."`
@@ -50,11 +53,15 @@ func (f *networkFlags) check() error {
 }
 
 func (f *networkFlags) options() online.Options {
-	return online.Options{
-		Password: f.Password, Tracker: f.Tracker, ICEServers: slices.Concat(f.STUN, f.TURN),
+	options := online.Options{
+		Password: f.Password, Tracker: f.Tracker, Meet: nostr.Relays(f.Meet...), ICEServers: slices.Concat(f.STUN, f.TURN),
 		Listen: f.Listen, Public: f.Public, UPnP: f.UPnP, RelayOnly: f.RelayOnly,
 		Lag: f.Lag, Loss: float64(f.Loss) / 100,
 	}
+	if f.Internet {
+		return nostr.Internet(options)
+	}
+	return options
 }
 
 // forFiller has a bot listen on this peer's interfaces, and take over this peer's port if it
@@ -72,6 +79,9 @@ func (f *networkFlags) forFiller(match *engine.Match) []string {
 	}
 	if f.RelayOnly {
 		arguments = append(arguments, "--relay-only")
+	}
+	if f.Internet {
+		arguments = append(arguments, "--internet")
 	}
 	for _, server := range f.STUN {
 		arguments = append(arguments, "--stun", server)

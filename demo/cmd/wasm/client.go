@@ -11,6 +11,7 @@ import (
 	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/chat"
 	"github.com/peerfray/peerfray/engine/online"
+	"github.com/peerfray/peerfray/engine/online/nostr"
 	"github.com/peerfray/peerfray/msgs/world"
 )
 
@@ -39,7 +40,7 @@ func (c *client) enter(request js.Value) string {
 	}
 	mode, _ := world.ParseMode(text("mode")) // the page offers only real ones, and a joiner none
 	g := game.New(arena.Options{Rules: world.Rules{Mode: mode, Seconds: roundSeconds}, Lobby: request.Get("lobby").Truthy()})
-	options := online.Options{Name: text("name"), Password: text("password"), Identity: identity}
+	options := online.Options{Name: text("name"), Password: text("password"), Identity: identity, Meet: nostr.Relays()}
 	var match *engine.Match
 	if text("invite") != "" {
 		match, err = online.Connect(g.Game, text("invite"), options)

@@ -304,6 +304,7 @@ function rememberMatch(invite) {
   if (!invite.startsWith(`${location.origin}${location.pathname}?`)) return;
   const [link, address] = [new URL(invite), new URL(location.href)];
   link.searchParams.forEach((value, name) => address.searchParams.set(name, value));
+  address.hash = link.hash || address.hash;
   history.replaceState(null, "", address);
 }
 

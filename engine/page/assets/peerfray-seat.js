@@ -20,7 +20,8 @@ const seat = { identity: "", name: "", password: "", match: "", watching: false,
 function recall() {
   const carried = new URLSearchParams(location.hash.slice(1)).get("identity");
   if (carried) {
-    history.replaceState(null, "", location.pathname + location.search); // so that it is not passed on
+    const relays = location.hash.match(/^#meet=[^&]*/)?.[0] ?? "";
+    history.replaceState(null, "", location.pathname + location.search + relays); // so that the key is not passed on
     return { identity: carried };
   }
   try {
@@ -107,7 +108,7 @@ export function keptSeat() {
 export function linkWithSeat(invite) {
   const link = new URL(invite);
   link.searchParams.set("name", seat.name);
-  link.hash = new URLSearchParams({ identity: seat.identity }).toString();
+  link.hash += `${link.hash && "&"}${new URLSearchParams({ identity: seat.identity })}`;
   return link.href;
 }
 

@@ -100,7 +100,7 @@ async function introducePage(build) {
   Reflect.set(globalThis, "peerfrayPage", {
     tracker: named || served ? trackerOf(build) : "",
     address: build.exported ? ownAddress() : "",
-    invite: build.exported && named ? await findInvite(build) : location.href,
+    invite: build.exported && !served ? await findInvite(build) : location.href,
     identity: () => keptSeat().identity,
     keepIdentity: (/** @type {string} */ identity) => keepSeat({ identity, inUse: true }),
     openScreen: async (/** @type {import("./peerfray-screen.js").Game} */ game) => {
@@ -158,10 +158,11 @@ export async function listMatches(tracker, game = "") {
 export async function findInvite(build) {
   const link = new URL(location.href);
   const code = link.searchParams.get("code");
-  link.hash = "";
+  if (!link.hash.startsWith("#meet=")) link.hash = ""; // otherwise it names the match's relays
   link.pathname = link.pathname.replace(/[.,)]+$/, "");
   if (isFile(link.pathname)) link.pathname = new URL(".", link).pathname;
-  if (code) return `${trackerOf(build)}/${encodeURIComponent(code)}`;
+  if (code && link.hash && build.exported && !link.searchParams.has("tracker")) return encodeURIComponent(code) + link.hash;
+  if (code) return `${trackerOf(build)}/${encodeURIComponent(code)}${link.hash}`;
   if (!link.pathname.endsWith("/")) return link.href;
   if (build.exported) return "";
   const [match] = await listMatches(link.origin);

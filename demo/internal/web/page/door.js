@@ -142,7 +142,7 @@ form.addEventListener("submit", (event) => {
   const code = byCode ? element("code", HTMLInputElement).value.trim() || invite : pressed.value;
   if (element("join", HTMLElement).hidden) {
     if (!code && pressed?.id !== "create") return report("Choose a match, type a code, or start a match.");
-    invite = !code || code.includes("://") ? code : `${tracker}/${encodeURIComponent(code)}`;
+    invite = !code || /:\/\/|#meet=/.test(code) ? code : `${tracker}/${encodeURIComponent(code)}`;
   }
   enter();
 });

@@ -27,7 +27,7 @@ export function showLinks({ invite, code }, now) {
     originAt = now;
     fetch("healthz", { signal: AbortSignal.timeout(ORIGIN_EVERY_MS) }).then(() => (originGone = false), () => (originGone = true));
   }
-  const link = staticTracker ? new URL(`?${new URLSearchParams({ code, tracker: staticTracker })}`, location.href).href : invite;
+  const link = staticTracker && !invite.includes("#meet=") ? new URL(`?${new URLSearchParams({ code, tracker: staticTracker })}`, location.href).href : invite;
   const isLink = /^https?:\/\//.test(link); // with no member that serves a page, an invite is a bare code
   show("invite", isLink);
   show("moved", isLink && originGone);

@@ -40,7 +40,7 @@ function frame() {
   show("door", match === null);
   if (match && level && !match.replay?.waiting) present(level, match, withMesh, now);
   // A page that found its match in a list comes back to it after a reload.
-  if (match && !before && exported && location.pathname.endsWith("/")) rememberMatch(match.code);
+  if (match && !before && exported && location.pathname.endsWith("/")) rememberMatch(match);
   scene.lines?.forEach(addLine);
   scene.notices?.forEach(addNotice);
   if (!end) return;
@@ -66,12 +66,13 @@ function present(level, match, withMesh, now) {
 }
 
 /**
- * @param {string} code
+ * @param {MatchView} match
  * @returns {void}
  */
-function rememberMatch(code) {
+function rememberMatch({ code, invite }) {
   const address = new URL(location.href);
   address.searchParams.set("code", code);
+  address.hash = invite.match(/#meet=.*/)?.[0] ?? "";
   history.replaceState(null, "", address);
 }
 
