@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -39,7 +40,7 @@ type Rules[S, A any] struct {
 	Resubmit bool
 
 	// Admit, if set, runs on the host alone before it orders the action, and may read
-	// streams: is the ship near the pickup? It runs on the engine's goroutine, sees the
+	// streams and entities: is the ship near the pickup? It runs on the engine's goroutine, sees the
 	// state without the actions that are still unconfirmed, and must change nothing.
 	Admit func(*S, Admission, A) error
 	// Query, if set, prices the action or refuses it. It runs for previews, and on every peer
@@ -57,10 +58,11 @@ func Free[S, A any](check func(*S, Context, A) error) func(*S, Context, A) (Quot
 	return func(state *S, at Context, action A) (Quote, error) { return Quote{}, check(state, at, action) }
 }
 
-// Admission is what the host knows when it orders an action. See [Stream.Seen].
+// Admission is what the host knows when it orders an action. See [Stream.Seen] and [Entities.Seen].
 type Admission struct {
 	Context
-	value func(PlayerID, msgs.ValueKey) any
+	value    func(PlayerID, msgs.ValueKey) any
+	entities func() *entity.Table
 }
 
 // NewAction defines an action on a state. Its parameters take at most 16 KiB.
@@ -77,9 +79,26 @@ func NewAction[S, A any](state *State[S], name string, r Rules[S, A]) *Action[A]
 	case slices.Contains(engineKinds, name):
 		game.mistake("action", name, errors.New("the engine's own entries use this name"))
 	}
+	r.erase(definition)
+	g.Actions = append(g.Actions, definition)
+	return &Action[A]{g, definition}
+}
+
+// newStep defines an action that only another's Query can ask for. Its check may be nil.
+func newStep[S, A any](state *State[S], name string, check func(*S, Context, A) error, execute func(*S, Context, A)) *rules.Action {
+	definition := &rules.Action{Name: name, State: state.index, Shape: msgs.MustShape[A](), StepOf: state.game.rules()}
+	r := Rules[S, A]{Execute: execute}
+	if check != nil {
+		r.Query = Free(check)
+	}
+	r.erase(definition)
+	return definition
+}
+
+func (r Rules[S, A]) erase(definition *rules.Action) {
 	if r.Admit != nil {
 		definition.Admit = func(s any, at rules.Admission, action any) error {
-			return r.Admit(s.(*S), Admission{contextOf(at.Moment), at.Value}, *action.(*A))
+			return r.Admit(s.(*S), Admission{contextOf(at.Moment), at.Value, at.Entities}, *action.(*A))
 		}
 	}
 	if r.Query != nil {
@@ -91,8 +110,6 @@ func NewAction[S, A any](state *State[S], name string, r Rules[S, A]) *Action[A]
 	if r.Execute != nil {
 		definition.Execute = func(s any, at rules.Moment, action any) { r.Execute(s.(*S), contextOf(at), *action.(*A)) }
 	}
-	g.Actions = append(g.Actions, definition)
-	return &Action[A]{g, definition}
 }
 
 // Submit asks for the action. Unless it returns an error, exactly one [Confirmed] or
@@ -116,8 +133,8 @@ func (a *Action[A]) Price(m *Match, action A) Result {
 // Submit is [Action.Submit] for an action that comes as a step.
 func (m *Match) Submit(step Step) (Request, error) {
 	action := step.call.Action
-	if !m.game.Defines(action) {
-		return 0, errOtherGame
+	if refusal := m.checkDefined(action); refusal != nil {
+		return 0, refusal
 	}
 	body, err := action.Shape.Encode(step.call.Params)
 	if err != nil {
@@ -125,6 +142,16 @@ func (m *Match) Submit(step Step) (Request, error) {
 	}
 	wish := msgs.Wish{Action: uint16(action.Index), Body: body, MaxCost: step.call.MaxCost}
 	return m.submit(pending{kind: action.Name, action: pointee(step.call.Params), wish: wish})
+}
+
+func (m *Match) checkDefined(action *rules.Action) *Refusal {
+	switch {
+	case m.game.Defines(action):
+		return nil
+	case action != nil && action.StepOf == m.game:
+		return msgs.AsRefusal(msgs.ErrInvalid.Because(action.Name + " can only be among the steps of an action's Quote"))
+	}
+	return errOtherGame
 }
 
 // submit numbers a request and sends it.

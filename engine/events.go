@@ -3,8 +3,8 @@ package engine
 import "github.com/peerfray/peerfray/msgs"
 
 // Event is something that [Match.Poll] reports: [Ready], [Joined], [Renamed], [Left],
-// [HostChanged], [Confirmed], [Refused], [Received], [Missed], [CaughtUp], [Reset], [Panicked] or
-// [Closed]. A game may ignore any of them.
+// [HostChanged], [GainedHost], [LostHost], [Confirmed], [Refused], [Received], [Missed], [CaughtUp],
+// [Reset], [Panicked] or [Closed]. A game may ignore any of them.
 type Event interface{ event() }
 
 // Ready is the first event of a peer that has joined. A [Joined] follows for each

@@ -2,14 +2,12 @@ package engine
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"math"
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/engine/internal/mesh"
-	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/engine/motion"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
@@ -25,40 +23,12 @@ type Sample[T any] struct {
 	Age time.Duration
 }
 
-// Interest says how much a viewer needs a value that this player publishes, as a share of the
-// match's rate from 0 to 1, which is rounded to every nth update. Even at 0 it gets one in sixteen.
-type Interest[T any] func(m *Match, value T, viewer PlayerID) float64
-
-// channel is what streams and entities share: the definition of a kind of value.
-type channel[T any] struct {
-	game     *rules.Game
-	index    uint8
-	shape    *msgs.Shape
-	interest Interest[T]
-	steady   bool
-	register *State[register] // nil for a stream
-}
-
-func newChannel[T any](game *Game, name string, entities bool) *channel[T] {
-	g := game.rules()
-	c := &channel[T]{game: g, index: uint8(len(g.Streams))}
-	c.shape = define[T](game, "stream", name, g.Streams, msgs.MaxStreams, func(d rules.Stream) string { return d.Name })
-	g.Streams = append(g.Streams, rules.Stream{
-		Name: name, Entities: entities, Shape: c.shape,
-		New: func() any { return new(T) },
-		NewFeed: func() any {
-			return &feed[T]{channel: c, players: map[PlayerID]*track[T]{}, entities: map[EntityID]*track[T]{}}
-		},
-	})
-	return c
-}
-
-func (c *channel[T]) feed(m *Match) *feed[T] { return m.feeds[c.index].(*feed[T]) }
-
 // anyFeed is a feed of any type.
 type anyFeed interface {
 	take(m *Match, from msgs.Contact, entity EntityID, s *core.Sample)
 	reconcile(m *Match)
+	newestPacked(m *Match, id EntityID) []byte
+	newestHosted(m *Match) time.Duration
 	forget()
 }
 
@@ -67,7 +37,7 @@ type feed[T any] struct {
 	*channel[T]
 	players  map[PlayerID]*track[T]
 	entities map[EntityID]*track[T]
-	herd     // for entities
+	roll     // for entities
 
 	// These spare every call an allocation.
 	scratch T
@@ -85,22 +55,21 @@ type track[T any] struct {
 	history   motion.Follower[T] // kept for a body, and for everything in a playback
 	overheard bool               // the value came by [Stream.Overhear], and the stream may be behind it
 	followed  bool               // in a playback, the entity shows its owner's updates and nothing else
-	spawn     Request            // of an entity that is not yet confirmed
+	frame     time.Duration      // the length of the loop's frame in which this peer last published it, if any
+	listing                      // for an entity
 }
 
 func (f *feed[T]) forget() {
 	clear(f.players)
 	clear(f.entities)
-	f.reconciled, f.order = 0, nil
+	f.roll = roll{}
 }
 
 func (f *feed[T]) take(m *Match, from msgs.Contact, entity EntityID, s *core.Sample) {
-	if entity == 0 {
-		if t := f.trackOf(m, from); !t.overheard || s.At >= t.at || t.at-s.At > motion.History {
-			t.overheard = false
-			f.record(m, t, s)
-		}
-	} else if t := f.entities[entity]; t != nil && t.owner.Player == from.Player {
+	if entity != 0 {
+		f.takeEntity(m, from, entity, s)
+	} else if t := f.trackOf(m, from); !t.overheard || s.At >= t.at || t.at-s.At > motion.History {
+		t.overheard = false
 		f.record(m, t, s)
 	}
 }
@@ -125,62 +94,101 @@ func (f *feed[T]) decode(body []byte) error {
 
 // record keeps the value as it came off the wire, and so none of a publisher's memory.
 func (f *feed[T]) record(m *Match, t *track[T], s *core.Sample) {
-	if f.decode(s.Body) != nil {
-		return
-	}
-	t.value, t.body, t.at, t.arrived = f.scratch, append(t.body[:0], s.Body...), s.At, s.Arrived
-	var pose motion.Pose
-	body, moves := any(&f.scratch).(motion.Body)
-	if moves {
-		pose = body.Pose()
-	}
-	if moves || m.replaying {
-		t.history.Arrive(s.At, s.Arrived+m.polledClock-m.polledAt, t.value, pose)
+	if f.decode(s.Body) == nil {
+		f.keep(m, t, s, true)
 	}
 }
 
-// encode returns a value's bytes, which are good until the next call.
+// keep makes scratch a track's value. Those that have travelled teach it how late to draw.
+func (f *feed[T]) keep(m *Match, t *track[T], s *core.Sample, travelled bool) {
+	if t.body == nil {
+		t.body = make([]byte, 0, len(s.Body))
+	}
+	t.value, t.body, t.at, t.arrived = f.scratch, append(t.body[:0], s.Body...), s.At, s.Arrived
+	switch _, moves := any(&f.scratch).(motion.Body); {
+	case !moves && !m.replaying:
+	case travelled:
+		t.history.Arrive(s.At, s.Arrived+m.polledClock-m.polledAt, t.value, poseOf(&f.scratch))
+	default:
+		t.history.Add(s.At, t.value, poseOf(&f.scratch))
+	}
+}
+
+// encode returns a value's bytes, which are good until the next call, and leaves in scratch the
+// value that the others will get.
 func (f *feed[T]) encode(value T) ([]byte, error) {
 	f.scratch = value
 	f.writer.Reset()
-	if err := f.shape.Pack(&f.writer, &f.scratch); err != nil {
+	body, err := f.pack(&f.writer, &f.scratch)
+	if err != nil {
 		return nil, err
-	}
-	body := f.writer.Data()
-	if len(body) > mesh.MaxValue {
-		return nil, msgs.ErrTooLarge.Because(fmt.Sprintf("a stream value of %d bytes exceeds %d", len(body), mesh.MaxValue))
 	}
 	return body, f.decode(body)
 }
 
 func (f *feed[T]) publish(m *Match, t *track[T], entity EntityID, value T) error {
 	body, err := f.encode(value)
-	if err != nil || !f.steady && t.body != nil && bytes.Equal(body, t.body) {
+	if err != nil {
 		return err
 	}
-	return f.send(m, t, entity, value, body)
+	if f.steady || t.body == nil || !bytes.Equal(body, t.body) {
+		return f.send(m, t, entity, value, body)
+	}
+	if f.exact {
+		m.handle.Lock()
+		sample := m.stamp(body)
+		m.handle.Unlock()
+		f.keepOwn(m, t, value, &sample)
+	}
+	return nil
 }
 
+var fullShares = mesh.FullShares()
+
 func (f *feed[T]) send(m *Match, t *track[T], entity EntityID, value T, body []byte) (err error) {
-	var shares mesh.Shares
-	for member := range m.seen().ledger.Roster.Present {
-		share := 1.0
-		if viewer := member.Contact.Player; f.interest != nil && viewer != m.Self() {
-			share = f.interest(m, value, viewer)
-		}
-		if shares[member.Seat] = mesh.FullShare; share < 1 {
-			shares[member.Seat] = uint8(math.Round(max(0, share) * mesh.FullShare))
+	shares := fullShares
+	if f.interest != nil {
+		for member := range m.seen().ledger.Roster.Present {
+			if member.Contact.Player == m.Self() {
+				continue
+			}
+			if share := f.interest(m, value, member.Contact.Player); share < 1 {
+				shares[member.Seat] = uint8(math.Round(max(0, share) * mesh.FullShare))
+			}
 		}
 	}
 	if !m.lockPlaying(&err) {
 		return err
 	}
-	now := m.handle.Driver.Now()
-	sample := core.Sample{At: m.handle.Peer.Clock(now), Arrived: now, Body: body}
-	m.handle.Peer.Publish(msgs.ValueKey{Stream: f.index, Entity: uint64(entity)}, sample.At, body, shares)
-	m.unlock()
-	f.record(m, t, &sample)
+	sample := m.stamp(body)
+	at, taken := m.handle.Peer.Publish(f.key(entity), sample, shares)
+	m.unlockPublished()
+	if sample.At = at; taken {
+		f.keepOwn(m, t, value, &sample)
+	}
 	return nil
+}
+
+func (f *feed[T]) keepOwn(m *Match, t *track[T], value T, s *core.Sample) {
+	if f.scratch = value; !f.exact || !f.detach() {
+		_ = f.decode(s.Body) // encode has checked it
+	}
+	if t.frame = 0; m.frame != nil {
+		t.frame = m.frame.length
+	}
+	f.keep(m, t, s, f.late)
+}
+
+// detach makes scratch share no memory with the game, if it can.
+func (f *feed[T]) detach() bool {
+	if f.flat || f.shape.Packs() {
+		return f.flat
+	}
+	clone, err := f.shape.Clone(&f.scratch)
+	if err == nil {
+		f.scratch = *clone.(*T)
+	}
+	return err == nil
 }
 
 func (f *feed[T]) newest(m *Match, t *track[T]) Sample[T] {
@@ -190,12 +198,21 @@ func (f *feed[T]) newest(m *Match, t *track[T]) Sample[T] {
 	return Sample[T]{t.value, t.at, max(0, m.polledAt-t.arrived)}
 }
 
-// smoothed needs no delay for this player's own value, nor in a playback, which sees ahead.
+// smoothed needs no delay in a playback, which sees ahead.
 func (f *feed[T]) smoothed(m *Match, t *track[T]) Sample[T] {
-	if m.replaying || t.owner.Player == m.Self() {
-		return f.newest(m, t)
+	var value T
+	var pose motion.Pose
+	var shown time.Duration
+	var moves bool
+	switch {
+	case m.replaying:
+	case t.owner.Player != m.Self() || f.late:
+		value, pose, shown, moves = t.history.Draw(m.polledClock)
+	case t.frame > 0:
+		value, pose, shown, moves = t.history.DrawOwn(m.polledClock, min(t.at, m.polledClock-t.frame))
+	default:
+		value, pose, shown, moves = t.history.DrawOwn(m.polledClock, t.at)
 	}
-	value, pose, shown, moves := t.history.Draw(m.polledClock)
 	if !moves {
 		return f.newest(m, t)
 	}
@@ -212,8 +229,6 @@ func (f *feed[T]) rewound(m *Match, t *track[T], at time.Duration) Sample[T] {
 
 func (f *feed[T]) posed(m *Match, t *track[T], value T, pose motion.Pose, at time.Duration) Sample[T] {
 	f.scratch = value
-	if body, moves := any(&f.scratch).(motion.Body); moves {
-		body.SetPose(pose)
-	}
+	setPose(&f.scratch, pose)
 	return Sample[T]{f.scratch, at, max(0, m.polledAt-t.arrived)}
 }

@@ -42,9 +42,9 @@ func (m *Match) query(step Step, terms rules.Terms) Result {
 // ownMoment returns the moment at which a step of this player's would apply, after its pending ones.
 func (m *Match) ownMoment(step Step) (rules.Moment, *msgs.Refusal) {
 	v := m.seen()
-	switch self := v.seat(); {
-	case !m.game.Defines(step.call.Action):
-		return rules.Moment{}, errOtherGame
+	switch self, refusal := v.seat(), m.checkDefined(step.call.Action); {
+	case refusal != nil:
+		return rules.Moment{}, refusal
 	case self == nil:
 		return rules.Moment{}, msgs.ErrNotPlaying
 	default:

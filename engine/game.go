@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -27,7 +28,7 @@ func NewGame(name, version string) *Game {
 func (g *Game) rules() *rules.Game { return (*rules.Opaque)(g).Unwrap().Origin }
 
 // maxDefinitions is the most messages, and the most actions, that the wire can name.
-const maxDefinitions = 1 << 16
+const maxDefinitions = core.ReportMessage
 
 // define checks a new definition against the others of its kind, and returns the
 // shape of its type.

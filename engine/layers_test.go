@@ -16,7 +16,7 @@ var layers = []string{
 	"transport", "transport/internal/browser", "transport/sim", "transport/signal", "transport/lan", "transport/rtc",
 	"host/internal/clock", "host/internal/entrylog", "host/internal/heal", "host/internal/quorum",
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
-	"engine/motion", "engine/internal/budget", "engine/internal/lane", "engine/internal/delta", "engine/internal/mesh", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
+	"engine/motion", "engine/internal/budget", "engine/internal/lane", "engine/internal/delta", "engine/internal/mesh", "engine/internal/entity", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
 	"engine", "engine/online", "engine/online/nostr", "engine/page", "engine/arena", "engine/chat", "engine/fixed", "engine/rollback",
 	"engine/replay", "engine/enginetest",
 	"host/cmd/peerfray-tracker", "demo",

@@ -22,6 +22,12 @@ type Match struct {
 	// The time of the last poll, on this peer's own clock and on the shared one.
 	polledAt, polledClock time.Duration
 
+	frame    *running // set while a loop runs
+	batching bool
+	// published says that a value has been, since the peer was last woken.
+	published bool
+	locals    map[any]any // by definition; see [local]
+
 	replaying bool
 	rewinds   int
 }
@@ -32,7 +38,7 @@ func init() { core.NewMatch = func(handle *core.Handle) any { return attach(hand
 
 // attach returns the game's side of a peer.
 func attach(handle *core.Handle) *Match {
-	m := &Match{attachment: core.Attach(handle), handle: handle, game: handle.Peer.Game().Origin}
+	m := &Match{attachment: core.Attach(handle), handle: handle, game: handle.Peer.Game().Origin, locals: map[any]any{}}
 	for _, stream := range m.game.Streams {
 		m.feeds = append(m.feeds, stream.NewFeed().(anyFeed))
 	}
@@ -58,7 +64,7 @@ func (m *Match) Poll() iter.Seq[Event] {
 				return
 			}
 		}
-		// An entity that has passed to this player is streamed whether or not the game looks.
+		// An entity whose spawn was refused, or that has expired, stops streaming whether or not the game looks.
 		for _, feed := range m.feeds {
 			feed.reconcile(m)
 		}
@@ -69,7 +75,7 @@ func (m *Match) fetch() {
 	m.handle.Lock()
 	defer m.handle.Unlock()
 	peer, seenRewinds := m.handle.Peer, m.rewinds
-	peer.Replica().WillBlock(0)
+	peer.Polled()
 	m.polledAt = m.handle.Driver.Now()
 	m.polledClock = peer.Clock(m.polledAt)
 	if m.replaying, m.rewinds = peer.Replaying(); m.rewinds != seenRewinds {
@@ -98,6 +104,45 @@ func (m *Match) seen() *view {
 func (m *Match) unlock() {
 	m.handle.Unlock()
 	m.handle.Driver.Wake()
+}
+
+// stamp dates a value that this peer publishes now. It needs the lock.
+func (m *Match) stamp(body []byte) core.Sample {
+	now := m.handle.Driver.Now()
+	if m.frame != nil {
+		return core.Sample{At: m.frame.clock, Arrived: now, Body: body}
+	}
+	return core.Sample{At: m.handle.Peer.Clock(now), Arrived: now, Body: body}
+}
+
+// unlockPublished ends a call that published a value.
+func (m *Match) unlockPublished() {
+	if m.published = m.batching; m.batching {
+		m.handle.Unlock()
+		return
+	}
+	m.handle.Peer.Mesh().FollowFrame(m.handle.Peer.Clock(m.handle.Driver.Now()))
+	m.unlock()
+}
+
+// batch has the peer woken once for many values, so that they leave together.
+func (m *Match) batch() (end func()) {
+	nested := m.batching
+	m.batching = true
+	return func() {
+		if m.batching = nested; m.published {
+			m.handle.Lock()
+			m.unlockPublished()
+		}
+	}
+}
+
+// local returns what a definition keeps for one match.
+func local[T any](m *Match, definition any) *T {
+	if m.locals[definition] == nil {
+		m.locals[definition] = new(T)
+	}
+	return m.locals[definition].(*T)
 }
 
 var errOtherGame = &Refusal{Code: "other_game", Message: "the definition belongs to another game than this match's"}
@@ -172,7 +217,7 @@ func (m *Match) StateHash() Hash { return m.seen().ledger.Digest() }
 func (m *Match) SetAway(away bool) {
 	m.handle.Lock()
 	defer m.unlock()
-	m.handle.Peer.Replica().SetAway(away)
+	m.handle.Peer.SetAway(away)
 }
 
 // Advertise sets the level and mode that lists show while this peer speaks for the match.

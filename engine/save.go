@@ -20,7 +20,7 @@ func (m *Match) Save() ([]byte, error) {
 		return nil, ErrNotPlaying
 	}
 	return v.machine.Export(&v.ledger, func(stream int, entity uint64) []byte {
-		return m.feeds[stream].(savedFeed).newestPacked(m, EntityID(entity))
+		return m.feeds[stream].newestPacked(m, EntityID(entity))
 	})
 }
 

@@ -27,9 +27,10 @@ type view struct {
 	open   []pending
 	// forecast is the machine with the open requests applied. It is nil until it is needed.
 	forecast *rules.Machine
-	// revision rises with every request, change of roster and snapshot.
+	// revision rises with every request, snapshot, and change of roster or of host.
 	revision uint64
 
+	role     role
 	receipts receipts
 	// redo is [Match.redo]. So news is never digested under the handle's lock.
 	redo func([]loss) *[]Undone
@@ -122,8 +123,9 @@ func pointee(pointer any) any {
 }
 
 func (v *view) apply(e *msgs.Entry) {
+	before := v.ledger.Time
 	outcome := v.ledger.Apply(e)
-	if v.forecast = nil; e.Request != nil || len(outcome.Left)+len(outcome.Joined) > 0 {
+	if v.forecast = nil; e.Request != nil || e.View != nil || len(outcome.Left)+len(outcome.Joined) > 0 {
 		v.revision++
 	}
 	confirmed := Confirmed{Index: e.Index, Hash: e.Hash, Kind: "tick", Player: e.Epoch.Host}
@@ -157,6 +159,7 @@ func (v *view) apply(e *msgs.Entry) {
 	for _, was := range outcome.Renamed {
 		v.emit(Renamed{playerOf(v.ledger.Roster.Find(was.Contact.Player)), was.Name})
 	}
+	v.followRole(before, false)
 }
 
 // engineKinds are the values of Confirmed.Kind that no action may have as its name. The list cannot
@@ -251,6 +254,7 @@ func (v *view) restore(snapshot *core.Snapshot) {
 	v.revision++
 	v.reportDifference(&before.Roster, &v.ledger.Roster)
 	v.loseRequests(snapshot.Closed)
+	v.followRole(v.ledger.Time, snapshot.Cause != host.CaughtUp || v.ledger.Epoch != before.Epoch)
 }
 
 // reportDifference emits the joins and leaves that a snapshot skipped.

@@ -28,6 +28,7 @@ type Follower[T any] struct {
 	transit, need estimate
 
 	drawn   bool
+	own     bool          // it was last drawn by DrawOwn
 	drawnAt time.Duration // the now of the last Draw
 	delay   time.Duration
 	guess   Pose         // what the track said then
@@ -62,13 +63,32 @@ func (f *Follower[T]) Arrive(sent, arrived time.Duration, value T, pose Pose) {
 // Draw returns the body as it should look now, and the time in its history that this shows.
 // Call it with a time that does not go back. It reports false if there has been no update.
 func (f *Follower[T]) Draw(now time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
-	if f.drawn {
+	if f.drawn && !f.own {
 		f.absorbNews()
 	}
-	elapsed := now - f.drawnAt
-	f.adaptDelay(elapsed)
-	value, pose, ok = f.At(now - f.delay)
+	f.adaptDelay(now - f.drawnAt)
+	f.own = false
+	return f.draw(now)
+}
 
+// DrawOwn is [Follower.Draw] for a body whose updates are made here, and so need no waiting for:
+// it shows a time of the caller's choice. A body that changes hands does not jump between the two.
+func (f *Follower[T]) DrawOwn(now, show time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
+	if f.drawn && !f.own {
+		f.absorbNews()
+		_, was, _ := f.At(now - f.delay)
+		_, is, _ := f.At(show)
+		f.absorb(was, is)
+	}
+	f.own, f.delay = true, now-show
+	value, pose, shown, ok = f.draw(now)
+	f.delay = min(f.delay, maxWait) // a body at rest is shown as of long ago
+	return value, pose, shown, ok
+}
+
+func (f *Follower[T]) draw(now time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
+	elapsed := now - f.drawnAt
+	value, pose, ok = f.At(now - f.delay)
 	remaining := math.Exp(-float64(elapsed) / float64(blendTime))
 	if !f.drawn || elapsed < 0 || pose.Teleports != f.guess.Teleports {
 		remaining = 0
@@ -82,9 +102,14 @@ func (f *Follower[T]) Draw(now time.Duration) (value T, pose Pose, shown time.Du
 // absorbNews asks again about the time that was last drawn. Whatever the answer has changed
 // by would show as a jump.
 func (f *Follower[T]) absorbNews() {
-	if _, better, _ := f.At(f.drawnAt - f.delay); better.Teleports == f.guess.Teleports {
-		f.shift = f.shift.Add(f.guess.Position.Sub(better.Position))
-		f.twist = f.twist.Add(better.Orientation.TurnTo(f.guess.Orientation))
+	_, better, _ := f.At(f.drawnAt - f.delay)
+	f.absorb(f.guess, better)
+}
+
+func (f *Follower[T]) absorb(was, is Pose) {
+	if was.Teleports == is.Teleports {
+		f.shift = f.shift.Add(was.Position.Sub(is.Position))
+		f.twist = f.twist.Add(is.Orientation.TurnTo(was.Orientation))
 	}
 }
 

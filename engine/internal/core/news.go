@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
@@ -28,6 +29,10 @@ type News struct {
 
 	Ended bool
 	Err   error
+
+	// awaits is set on a marker that the game never sees. It holds back what follows until this
+	// peer has the newest values of these entities.
+	awaits []*entity.Entity
 }
 
 // Snapshot replaces the game's copy of the ledger.
@@ -81,6 +86,17 @@ func (n *news) push(item News) {
 	}
 }
 
+// hold keeps the game from the news from a place in the queue on, while entities are awaited.
+func (n *news) hold(from int, awaited []*entity.Entity) {
+	if len(awaited) > 0 {
+		n.queue = slices.Insert(n.queue, min(from, len(n.queue)), News{awaits: awaited})
+	}
+}
+
+func (n News) holdsBack() bool {
+	return slices.ContainsFunc(n.awaits, func(e *entity.Entity) bool { return e.Awaited > 0 })
+}
+
 // skip drops everything that a snapshot will make up for.
 func (n *news) skip(cause host.Cause) {
 	n.skipped, n.cause, n.entries, n.bytes = true, max(n.cause, cause), 0, 0
@@ -103,12 +119,22 @@ func (p *Peer) snapshotNews(cause host.Cause) News {
 
 // TakeNews returns everything that has happened since it was last called.
 func (p *Peer) TakeNews() []News {
+	p.followLedger()
 	if n := &p.news; n.skipped {
+		if slices.ContainsFunc(n.queue, News.holdsBack) {
+			return nil
+		}
 		n.skip(n.cause)
 		n.queue = slices.Insert(n.queue, 0, p.snapshotNews(n.cause))
 	}
 	queue := p.news.queue
 	p.news = news{}
+	if held := slices.IndexFunc(queue, News.holdsBack); held >= 0 {
+		for _, item := range queue[held:] {
+			p.news.push(item)
+		}
+		return slices.Clip(queue[:held])
+	}
 	for _, player := range p.players {
 		if len(player.held) > 0 {
 			continue

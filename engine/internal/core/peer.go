@@ -80,6 +80,9 @@ type Peer struct {
 	revision uint64 // the replica's, when the mesh was last told whom to reach
 	joining  joining
 
+	entities entities
+	polling  polling
+
 	players map[msgs.PlayerID]*player
 	news    news
 	label   Label
@@ -134,6 +137,7 @@ func New(config Config, now time.Duration) (*Peer, error) {
 		return nil, err
 	}
 	p.meet(p.contact)
+	p.entities.registers = registersOf(p.game)
 	for _, stream := range p.game.Streams {
 		p.scratch = append(p.scratch, stream.New())
 	}
@@ -176,8 +180,10 @@ func (p *Peer) Step(now time.Duration, events ...transport.Event) time.Duration 
 	p.sayGoodbye()
 	p.reachRoster()
 	p.replica.SetStrained(p.mesh.Strained())
+	p.watchPolling()
 	p.replica.Step()
 	p.reachRoster()
+	p.stepEntities()
 	due := p.mesh.Flush()
 	p.checkEnd()
 	return now + max(0, min(p.timerStep(), due-p.now.Awake))
@@ -254,6 +260,7 @@ func (p *Peer) checkEnd() {
 	}
 	if p.err != nil || p.replica.Gone() {
 		p.closed = true
+		p.closeInquiries()
 		p.mesh.Close()
 		p.news.push(News{Ended: true, Err: p.err})
 	}
@@ -274,6 +281,7 @@ func (p *Peer) Introduce(address transport.Address) { p.mesh.Introduce(address) 
 // Leave starts to leave the match politely. The last news is then Ended.
 func (p *Peer) Leave() {
 	if p.farewellAt == 0 {
+		p.bequeath()
 		p.farewellAt = p.now.Awake + farewellWait
 	}
 }
@@ -286,6 +294,7 @@ func (p *Peer) WillBlock(now, atMost time.Duration) {
 	p.advance(now)
 	p.replica.WillBlock(atMost)
 	p.replica.Step()
+	p.stepEntities()
 	p.mesh.Announce()
 }
 

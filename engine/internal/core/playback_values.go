@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
+	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/engine/motion"
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -16,9 +18,6 @@ const (
 	playbackSamples = 256
 	// handoverOverlap is how long an entity's last owner may go on streaming it after the next has begun.
 	handoverOverlap = 500 * time.Millisecond
-	// StrayValue is how long a replay keeps a value that nobody could be shown, since it may have
-	// overtaken the entry that seats its sender or spawns its entity.
-	StrayValue = 15 * time.Second
 )
 
 // CheckValue returns an error unless a record's value is one of the game's.
@@ -52,12 +51,11 @@ func (p *Playback) playValue(r *Record) error {
 }
 
 // Trail returns what a playback shows of an entity, and whether that is just its owner's updates.
-// Until the first of those it shows the last value of an owner who has left, or else the one that
-// the spawn or the handover logged.
+// Until the first of those it shows the last value of the owner before, or else the one that the
+// spawn or the handover logged.
 func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now time.Duration) (trail []Sample, owners bool) {
 	var own, ahead []Sample
 	var former *Sample
-	var formerOwner msgs.Contact
 	for id, player := range p.players {
 		h := player.values[key]
 		// Whether a stray value has been swept yet must make no difference.
@@ -71,35 +69,30 @@ func (p *Peer) Trail(owner msgs.PlayerID, key msgs.ValueKey, logged []byte, now 
 		if id == owner {
 			own, ahead = h.samples, h.samples[past:]
 		} else if past > 0 && (former == nil || h.samples[past-1].At > former.At) {
-			former, formerOwner = &h.samples[past-1], player.contact
+			former = &h.samples[past-1]
 		}
 	}
 	// The owner's own may date from an earlier time that it had the entity.
 	if past := len(own) - len(ahead); past > 0 && (former == nil || former.At < own[past-1].At+handoverOverlap) {
 		return own, true
 	}
-	if former != nil && p.ledger().Roster.Seated(formerOwner.Player, formerOwner.Incarnation) == nil {
+	if former != nil {
 		logged = former.Body
 	}
 	return append([]Sample{{At: now, Arrived: now, Body: logged}}, ahead...), false
 }
 
-// Register is the feed of a kind of entity.
-type Register interface {
-	// Exists reports whether a machine's states hold an entity.
-	Exists(states []any, entity uint64) bool
-}
-
 // Showable returns a test of whether a value's sender has a seat and its entity, if any, exists.
 func (p *Peer) Showable() func(from msgs.Contact, key msgs.ValueKey) bool {
-	registers := make([]Register, len(p.game.Streams))
-	for i, stream := range p.game.Streams {
-		if stream.Entities {
-			registers[i] = stream.NewFeed().(Register)
-		}
+	var states [msgs.MaxStreams]int
+	for _, r := range p.entities.registers {
+		states[r.stream] = r.state
 	}
 	return func(from msgs.Contact, key msgs.ValueKey) bool {
-		return p.ledger().Roster.Find(from.Player) != nil && (key.Entity == 0 || registers[key.Stream].Exists(p.machine.States, key.Entity))
+		if launch, launched := entity.Launched(key.Entity); launched {
+			return launch.Expiry > p.ledger().Time
+		}
+		return p.ledger().Roster.Find(from.Player) != nil && (key.Entity == 0 || p.machine.States[states[key.Stream]].(rules.Register).Has(key.Entity))
 	}
 }
 

@@ -7,27 +7,23 @@ import (
 	"maps"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/engine/internal/mesh"
 	"github.com/peerfray/peerfray/msgs"
 )
 
 const (
-	// MaxEntities bounds the entities of one kind.
-	MaxEntities = 4096
 	// maxHeldValues bounds one player's values. Nothing tells a peer to forget one, so when
-	// the table is full those not heard for staleValue go; the game has its own copies.
-	maxHeldValues = 4 * MaxEntities
+	// the table is full those not heard for staleValue go; the entities keep their own.
+	maxHeldValues = 4 * entity.MaxPerKind
 	staleValue    = time.Second
-	// samplesPerPoll is how many of a value's updates wait for the game, which draws between them.
-	samplesPerPoll = 4
+	// StrayValue is how long a peer or a replay keeps a value that nobody could be shown, since it
+	// may have overtaken the entry that seats its sender or spawns its entity.
+	StrayValue = 15 * time.Second
 )
 
 // Sample is one update of a value.
-type Sample struct {
-	At      time.Duration // on the clock
-	Arrived time.Duration // in this peer's real time
-	Body    []byte
-}
+type Sample = entity.Sample
 
 // held is the latest updates of one of a player's values.
 type held struct {
@@ -54,13 +50,28 @@ func (h *held) add(s Sample, limit int) {
 	h.samples, h.unread = append(h.samples, s), min(h.unread+1, limit)
 }
 
-// Publish replaces one of this peer's values. Body is the value, encoded.
-func (p *Peer) Publish(key msgs.ValueKey, at time.Duration, body []byte, shares mesh.Shares) {
-	p.mesh.Publish(key, at, body, shares)
-	p.mesh.FollowFrame(at)
+// Publish replaces one of this peer's values, and returns the time that it gave it. It drops the
+// value of an entity that the game only believes to be its own, or of which it has yet to see a newer.
+func (p *Peer) Publish(key msgs.ValueKey, s Sample, shares mesh.Shares) (at time.Duration, taken bool) {
+	if e := p.entities.table.Find(key); e != nil {
+		if !p.moves(e) {
+			return 0, false
+		}
+		// Others know the time only to the millisecond, and must agree on which value is newer.
+		s.At = max(s.At.Truncate(time.Millisecond), min(e.Newest().At, s.At+clockSlack))
+		p.entities.table.Publish(e, s)
+	} else if key.Entity != 0 {
+		s.At = s.At.Truncate(time.Millisecond)
+	}
+	p.stream(key, s, shares)
+	return s.At, true
+}
+
+func (p *Peer) stream(key msgs.ValueKey, s Sample, shares mesh.Shares) {
+	p.mesh.Publish(key, s.At, s.Body, shares)
 	h := p.players[p.contact.Player].hold(key)
-	h.unread = 0
-	h.add(Sample{at, p.now.Real, body}, 1)
+	h.add(s, 1)
+	h.unread, h.heardAt = 0, p.now.Real
 	p.noteValue(p.contact, key, *h.newest())
 }
 
@@ -92,6 +103,7 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 	}
 	if h != nil && u.At == h.newest().At && bytes.Equal(u.Body, h.newest().Body) {
 		h.order, h.heardAt = u.Order, now
+		p.hear(h, Sample{At: u.At, Arrived: now, Body: u.Body})
 		return nil
 	}
 	if _, err := p.decode(stream, u.Body); err != nil {
@@ -103,16 +115,41 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 	h = owner.hold(u.Key)
 	h.order, h.heardAt = u.Order, now
 	owner.arrivals.record(now)
-	p.store(h, Sample{u.At, now, u.Body}, samplesPerPoll)
+	s := Sample{At: u.At, Arrived: now, Body: u.Body}
+	if _, launched := entity.Launched(u.Key.Entity); u.Key.Entity == 0 || launched {
+		if h.unread == 0 {
+			owner.unread = append(owner.unread, h)
+		}
+		h.add(s, entity.MaxUnread)
+	} else { // the game gets it through the table, if it comes to stand
+		h.add(s, 1)
+		h.unread = 0
+		p.hear(h, s)
+	}
+	p.noteValue(owner.contact, h.key, s)
 	return nil
 }
 
-func (p *Peer) store(h *held, s Sample, limit int) {
-	if h.unread == 0 {
-		h.owner.unread = append(h.owner.unread, h)
+func (p *Peer) hear(h *held, s Sample) {
+	if e := p.entities.table.Find(h.key); e != nil && (e.Owner != p.contact.Player || !e.Moved()) {
+		before := e.Newest().At
+		if p.entities.table.Hear(e, h.owner.contact.Player, s); e.Newest().At != before && e.Awaited == 0 {
+			p.resume(e)
+		}
 	}
-	h.add(s, limit)
-	p.noteValue(h.owner.contact, h.key, *h.newest())
+}
+
+// sweepValues forgets what the others streamed of entities that have gone, or never came.
+func (p *Peer) sweepValues() {
+	now := p.now.Real
+	for _, owner := range p.players {
+		if owner.contact != p.contact && now-owner.sweptAt > StrayValue {
+			owner.sweptAt = now
+			maps.DeleteFunc(owner.values, func(key msgs.ValueKey, h *held) bool {
+				return key.Entity != 0 && h.unread == 0 && now-h.heardAt > StrayValue && p.entities.table.Find(key) == nil
+			})
+		}
+	}
 }
 
 func (p *Peer) makeRoom(owner *player) bool {
@@ -133,8 +170,8 @@ func (p *Peer) decode(stream int, body []byte) (any, error) {
 
 // Newest returns the newest update of a player's value, or nil.
 func (p *Peer) Newest(from msgs.PlayerID, key msgs.ValueKey) *Sample {
-	if owner := p.players[from]; owner != nil && owner.values[key] != nil {
-		return owner.values[key].newest()
+	if h := p.heldOf(from, key); h != nil {
+		return h.newest()
 	}
 	return nil
 }
@@ -147,8 +184,10 @@ func (p *Peer) value(from msgs.PlayerID, key msgs.ValueKey) any {
 	return nil
 }
 
-// TakeValues passes on the updates that have arrived since it was last called.
+// TakeValues passes on the updates that have arrived since it was last called. For an entity that
+// the log knows they are those that have stood, and from is zero.
 func (p *Peer) TakeValues(take func(from msgs.Contact, key msgs.ValueKey, s *Sample)) {
+	p.entities.table.Take(p.contact.Player, func(key msgs.ValueKey, s *Sample) { take(msgs.Contact{}, key, s) })
 	for _, owner := range p.players {
 		for _, h := range owner.unread {
 			for ; h.unread > 0; h.unread-- {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/engine/internal/mesh"
 	"github.com/peerfray/peerfray/engine/internal/rules"
 	"github.com/peerfray/peerfray/host"
@@ -55,7 +56,7 @@ func (o *meshOwner) Met(s *mesh.Session) {
 		o.watcher.StartedAgain(s.Contact())
 	}
 	(*Peer)(o).meet(s.Contact())
-	o.replica.Meet(s.Contact(), s)
+	o.replica.Meet(s.Contact(), snapshotLink{s, (*Peer)(o)})
 }
 
 func (o *meshOwner) Forgot(s *mesh.Session) {
@@ -77,7 +78,13 @@ func (o *meshOwner) Received(s *mesh.Session, message msgs.Message) {
 	var err error
 	switch m := message.(type) {
 	case *msgs.Post:
-		err = p.receiveMessage(from, m, true)
+		if m.Message == ReportMessage {
+			err = p.receiveReport(from, m.Body)
+		} else {
+			err = p.receiveMessage(from, m, true)
+		}
+	case *msgs.Snapshot:
+		err = p.receiveSnapshot(from, m)
 	case *msgs.Flash:
 		err = p.receiveMessage(from, (*msgs.Post)(m), false)
 	default:
@@ -106,7 +113,12 @@ type replicaListener Peer
 func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
 	at := l.machine.MomentAt(l.replica.Ledger(), l.replica.MatchTime(l.now.Real), sender)
 	defer (*Peer)(l).reportPanics()()
-	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value}, wish)
+	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value, Entities: (*Peer)(l).currentEntities}, wish)
+}
+
+func (p *Peer) currentEntities() *entity.Table {
+	p.followLedger()
+	return &p.entities.table
 }
 
 // reportPanics is for the rules that only the host runs. The game's own copy meets all the others.
@@ -123,6 +135,7 @@ func (l *replicaListener) Approve(newcomer msgs.Applicant) *msgs.Refusal {
 }
 
 func (l *replicaListener) Ready() {
+	(*Peer)(l).ledgerChanged()
 	l.ready = true
 	l.news.push((*Peer)(l).snapshotNews(host.CaughtUp))
 	(*Peer)(l).releaseMessages()
@@ -131,6 +144,9 @@ func (l *replicaListener) Ready() {
 func (l *replicaListener) Applied(e *msgs.Entry, digest msgs.Hash) {
 	if e.Check == nil {
 		l.mesh.Stir()
+	}
+	if e.Check == nil && e.Vote == nil {
+		(*Peer)(l).ledgerChanged()
 	}
 	if l.watcher != nil {
 		l.watcher.Applied(l.replica.Ledger(), e)
@@ -150,6 +166,8 @@ func (l *replicaListener) Restored(cause host.Cause) {
 		l.watcher.Restored(l.replica.Ledger(), cause)
 	}
 	l.resetTime = l.resetTime || cause == host.Healed || !l.ready
+	(*Peer)(l).ledgerChanged()
+	(*Peer)(l).restoreValues(cause)
 	if l.ready {
 		l.news.push((*Peer)(l).snapshotNews(cause))
 		(*Peer)(l).noteSnapshot(cause)

@@ -135,13 +135,6 @@ func (m *Mesh) FollowFrame(at time.Duration) { m.grid.follow(m.now.Awake + at - 
 // SetLayout says how a stream's values are packed, which makes their deltas short. Every peer must say the same.
 func (m *Mesh) SetLayout(stream int, layout delta.Layout) { m.values.layouts[stream] = layout }
 
-// Repeat has every value sent again soon, whether or not it has changed.
-func (m *Mesh) Repeat() {
-	for _, s := range m.sessions {
-		s.schedule.forget()
-	}
-}
-
 // Withdraw stops sending a value.
 func (m *Mesh) Withdraw(key msgs.ValueKey) { m.values.withdraw(key) }
 

@@ -14,6 +14,14 @@ const FullShare = 16
 // sending. Zero counts as one, so that nothing starves.
 type Shares [msgs.MaxPlayers]uint8
 
+// FullShares returns those of a value that everyone needs.
+func FullShares() (shares Shares) {
+	for seat := range shares {
+		shares[seat] = FullShare
+	}
+	return shares
+}
+
 // Update is a value that has arrived.
 type Update struct {
 	Key msgs.ValueKey

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/bits"
@@ -43,7 +44,10 @@ type Game struct {
 	// replay of format 1 expect. Nested steps and copies then work as they did in that format too.
 	KeepTornWrites bool
 
-	// MayHoldFloats names the states of rollback games that have asked to.
+	// Simulates says that the host's game moves the world, so a host whose game stops is no use.
+	Simulates bool
+
+	// MayHoldFloats names the states that no rule computes with, or whose rollback game has asked to.
 	MayHoldFloats map[string]bool
 
 	// Mistakes collects bad definitions, to be reported when a match starts.
@@ -69,6 +73,8 @@ type Stream struct {
 	New      func() any
 	// NewFeed returns where one match's game side keeps the values.
 	NewFeed func() any
+	// Spawn and Drop are the steps by which a loop begins and ends an entity.
+	Spawn, Drop *Action
 }
 
 // Layout describes how a value is packed.
@@ -134,6 +140,9 @@ type Action struct {
 	Resubmit    bool // concerns the sender alone, so it is no part of the schema
 	// Unmissed is true of an action that the engine submits for itself. A game is not told when one is undone.
 	Unmissed bool
+	// StepOf is set if the action can only be a nested step in that game. It is then in no list, and
+	// so has no Index and is no part of the schema.
+	StepOf *Game
 
 	Admit   func(state any, at Admission, action any) error
 	Query   func(state any, at Moment, action any) (Quote, error)
@@ -156,6 +165,8 @@ type Admission struct {
 	Moment
 	// Value returns a player's newest value of a stream, or nil.
 	Value func(player msgs.PlayerID, key msgs.ValueKey) any
+	// Entities returns the host's table of them.
+	Entities func() *entity.Table
 }
 
 // Action returns the action with a name, or nil.
@@ -170,6 +181,9 @@ func (g *Game) Action(name string) *Action {
 func (g *Game) Defines(a *Action) bool {
 	return a != nil && a.Index < len(g.Actions) && g.Actions[a.Index] == a
 }
+
+// nests reports whether an action can be a step in this game.
+func (g *Game) nests(a *Action) bool { return g.Defines(a) || a != nil && a.StepOf == g.Origin }
 
 // Err reports every bad definition.
 func (g *Game) Err() error {

@@ -41,7 +41,7 @@ func (r *rehearsal) run(steps []Call, depth int) error {
 		if r.steps++; depth > MaxNesting || r.steps > MaxSteps {
 			return msgs.ErrTooLarge.Because(fmt.Sprintf("an action has at most %d steps, nested %d deep", MaxSteps, MaxNesting))
 		}
-		if !r.game.Defines(step.Action) {
+		if !r.game.nests(step.Action) {
 			return msgs.ErrInvalid.Because("a step is not one of this game's actions")
 		}
 		at := r.at
@@ -76,7 +76,7 @@ func (r *rehearsal) detach(steps []Call) []Call {
 	}
 	steps = slices.Clone(steps)
 	for i, step := range steps[:min(len(steps), MaxSteps-r.steps)] {
-		if !r.game.Defines(step.Action) {
+		if !r.game.nests(step.Action) {
 			break
 		}
 		if params, err := step.Action.Shape.Clone(step.Params); err == nil {

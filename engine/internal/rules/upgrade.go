@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/peerfray/peerfray/msgs"
 )
 
 // StateUpgrade fills in one of a game's states from a state that an earlier version saved.
@@ -25,6 +27,9 @@ type ValueUpgrade struct {
 
 // Register is the state of a kind of entity. It has the name of the kind's stream.
 type Register interface {
+	// Each lists the entities in no order. One that follows the host has no owner.
+	Each(func(entity uint64, owner msgs.PlayerID, value []byte))
+	Has(entity uint64) bool
 	// Rewrite replaces the packed value of each entity, in order of id, and stops at an error.
 	Rewrite(with func(entity uint64, value []byte) ([]byte, error)) error
 }

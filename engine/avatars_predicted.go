@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	"github.com/peerfray/peerfray/msgs/space"
+)
+
+const (
+	// inputsKept bounds how far a player predicts beyond the host's word, in frames.
+	inputsKept = 256
+	// correctionTime is how long a correction takes to shrink to 1/e.
+	correctionTime = 80 * time.Millisecond
+)
+
+// Corrections says how well a player has predicted its avatar.
+type Corrections struct {
+	// Updates counts the host's states, and Corrected those that moved the prediction.
+	Updates, Corrected int
+	// Total and Longest are how far they moved it, in the units of its pose.
+	Total, Longest float64
+}
+
+// prediction is a player's own part.
+type prediction[S any, I comparable] struct {
+	frame  int64 // the last that has an input
+	inputs [inputsKept]I
+	sent   inputs[I]
+	// next is the input of the frame under way. A change stays until that frame ends, so that a
+	// tap shorter than a frame is not lost.
+	next, last I
+
+	id    EntityID
+	heard []byte    // the host's state that value follows from
+	value avatar[S] // after every input
+
+	shift, twist space.Vector // what is still to be blended away
+	blendedAt    time.Duration
+	corrections  Corrections
+}
+
+// Drive gives this player's input. Call it after each [Match.Poll], whether or not a key is held.
+func (a *Avatars[S, I]) Drive(m *Match, input I) error {
+	if a.bodies.channel.game != m.game {
+		return errOtherGame
+	}
+	if m.seen().seat() == nil {
+		return ErrNotPlaying
+	}
+	p, due := local[prediction[S, I]](m, a), a.frames.at(m, m.polledClock)
+	if gap := due - p.frame; gap > inputsSent || gap < -inputsSent { // the game has been away, and held no key
+		*p = prediction[S, I]{frame: due - 1, corrections: p.corrections}
+	}
+	a.predict(m)
+	if p.next == p.last {
+		p.next = input
+	}
+	for p.frame < due {
+		p.frame++
+		p.sent.Frame, p.sent.Ring[uint16(p.frame)%inputsSent] = uint16(p.frame), p.next
+		if err := a.inputs.Publish(m, p.sent); err != nil {
+			return err
+		}
+		rounded := a.inputs.channel.feed(m).trackOf(m, m.view.self).value.Ring[uint16(p.frame)%inputsSent]
+		p.inputs[uint16(p.frame)%inputsKept], p.last, p.next = rounded, p.next, input
+		if p.heard != nil && unwrap(p.value.Frame, p.frame) < p.frame {
+			p.value = a.step(a.bodies.channel.feed(m), p.value, rounded)
+			p.value.Frame = uint16(p.frame)
+		}
+	}
+	return nil
+}
+
+// predict runs the inputs that the host had not seen again, whenever there is word from it. It
+// returns nil if this player has no avatar, or is not driving it.
+func (a *Avatars[S, I]) predict(m *Match) *prediction[S, I] {
+	f, id, t := a.find(m, m.seen().seat())
+	p := local[prediction[S, I]](m, a)
+	if t == nil || a.frames.at(m, m.polledClock)-p.frame > inputsSent {
+		p.heard = nil
+		return nil
+	}
+	if id == p.id && bytes.Equal(t.body, p.heard) {
+		return p
+	}
+	before, value := p.value, t.value
+	for frame := max(unwrap(value.Frame, p.frame), p.frame-inputsKept); frame < p.frame; {
+		frame++
+		value = a.step(f, value, p.inputs[uint16(frame)%inputsKept])
+		value.Frame = uint16(frame)
+	}
+	if p.value = value; id == p.id && p.heard != nil {
+		p.correct(&before, m.polledClock)
+	}
+	p.id, p.heard = id, append(p.heard[:0], t.body...)
+	return p
+}
+
+func (p *prediction[S, I]) correct(before *avatar[S], now time.Duration) {
+	was, is := before.Pose(), p.value.Pose()
+	p.corrections.Updates++
+	if p.blend(now); was.Teleports != is.Teleports {
+		p.shift, p.twist = space.Vector{}, space.Vector{}
+		return
+	}
+	off := was.Position.Sub(is.Position)
+	p.shift = p.shift.Add(off)
+	if was.Orientation != is.Orientation {
+		p.twist = p.twist.Add(is.Orientation.TurnTo(was.Orientation))
+	}
+	if c, distance := &p.corrections, off.Length(); distance > 0 {
+		c.Corrected, c.Total, c.Longest = c.Corrected+1, c.Total+distance, max(c.Longest, distance)
+	}
+}
+
+func (p *prediction[S, I]) blend(now time.Duration) {
+	remaining := math.Exp(-float64(max(0, now-p.blendedAt)) / float64(correctionTime))
+	p.shift, p.twist, p.blendedAt = p.shift.Scale(remaining), p.twist.Scale(remaining), now
+}
+
+// draw takes part of a step, so that the avatar moves at every draw and from the very one in which
+// a key is pressed, whatever the loop's rate.
+func (a *Avatars[S, I]) draw(m *Match, p *prediction[S, I]) S {
+	f := a.bodies.channel.feed(m)
+	f.scratch = p.value
+	if part := m.view.machine.Book().Time(m.polledClock) - time.Duration(p.frame)*a.frames.length; part > 0 {
+		a.rules.Step(&f.scratch.State, p.next, min(part, a.frames.length))
+	}
+	p.blend(m.polledClock)
+	pose := f.scratch.Pose()
+	if pose.Position = pose.Position.Add(p.shift); p.twist != (space.Vector{}) {
+		pose.Orientation = pose.Orientation.Turned(p.twist)
+	}
+	f.scratch.SetPose(pose)
+	return f.scratch.State
+}
+
+// Predicted returns this player's avatar after all its inputs so far, if it has one and drives it.
+func (a *Avatars[S, I]) Predicted(m *Match) (state S, ok bool) {
+	if p := a.predict(m); p != nil {
+		return p.value.State, true
+	}
+	return state, false
+}
+
+// Corrections returns the counts for this player's avatar since the match began.
+func (a *Avatars[S, I]) Corrections(m *Match) Corrections {
+	return local[prediction[S, I]](m, a).corrections
+}
