@@ -208,6 +208,9 @@ func TestWithoutShowingOrWithoutATracker(t *testing.T) {
 		"in a relay-only match no player calls another": testRelayOnly,
 		"one forwarded port lets guests in and link":    testForwardedPort,
 		"UPnP opens the port and closes it":             testUPnP,
+		"UPnP passes a web proxy by":                    testUPnPWithAProxy,
+		"UPnP passes a dead adapter by":                 testUPnPWithADeadAdapter,
+		"UPnP reads ISO-8859-1":                         testUPnPInLatin1,
 		"UPnP with no router says so": func(t *testing.T) {
 			if e := newHome(t, ordinaryNAT).peer("host", "--upnp").await("error", nil); !strings.Contains(e.Message, "no router answered") {
 				t.Errorf("got %+v", e)
@@ -252,30 +255,4 @@ func testForwardedPort(t *testing.T) {
 	host.signal(syscall.SIGKILL)
 	b.await("host", nil)
 	awaitRoute("direct", c, b)
-}
-
-func testUPnP(t *testing.T) {
-	a := newHome(t, symmetricNAT+`add chain inet home upnp_forward
-		add chain inet home upnp_pre
-		add chain inet home upnp_post
-		add rule inet home forward jump upnp_forward
-		add rule inet home prerouting jump upnp_pre
-	`)
-	settings := filepath.Join(t.TempDir(), "miniupnpd.conf")
-	if err := os.WriteFile(settings, []byte("ext_ifname=wan\nlistening_ip=lan\nsecure_mode=yes\nipv6_disable=yes\n"+
-		"uuid=00000000-0000-4000-8000-000000000001\nupnp_table_name=home\nupnp_nat_table_name=home\n"+
-		"upnp_forward_chain=upnp_forward\nupnp_nat_chain=upnp_pre\nupnp_nat_postrouting_chain=upnp_post\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	a.router.run("miniupnpd", "-d", "-f", settings, "-P", settings+".pid").awaitText("HTTP listening on port")
-	forwarded := func() int { return strings.Count(a.router.do("nft", "list chain inet home upnp_pre"), "dnat") }
-
-	host := a.peer("host", "--upnp")
-	if invite := host.ready().Invite; !strings.HasPrefix(invite, "http://"+a.public+":7470/") || forwarded() != 2 {
-		t.Fatalf("the invite is %s, and %d ports are forwarded", invite, forwarded())
-	}
-	awaitRoute("direct", host, newHome(t, symmetricNAT).peer("join", host.ready().Invite))
-	if host.signal(syscall.SIGINT); host.exitCode() != 0 || forwarded() != 0 {
-		t.Errorf("%d ports are still forwarded", forwarded())
-	}
 }

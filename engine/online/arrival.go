@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -117,5 +118,6 @@ func (d *driver) routeAdvice() string {
 	case len(servers) > 0:
 		return "the routers or firewalls allow no direct link, so a TURN server is needed; start the tracker with --turn-ip, or have the host forward a UDP port"
 	}
-	return "no member could be reached; players behind different routers need a STUN or TURN server, which a tracker offers, or the host must forward a UDP port"
+	return cmp.Or(d.firewallAdvice(),
+		"no member could be reached; players behind different routers need a STUN or TURN server, which a tracker offers, or the host must forward a UDP port")
 }

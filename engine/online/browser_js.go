@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/netip"
 	"syscall/js"
+	"time"
 
 	"github.com/peerfray/peerfray/msgs"
 )
@@ -21,9 +22,13 @@ func (*door) forwardedPort() netip.AddrPort { return netip.AddrPort{} }
 func (*door) serve(*driver)                 {}
 func (*door) close()                        {}
 
-func onLAN(netip.Addr) bool         { return false }
-func (*driver) searchLAN(msgs.Code) {}
-func (*driver) advertise(msgs.Code) {}
+// seeking is nothing in a browser, which can neither search the LAN nor see its addresses.
+type seeking struct{}
+
+func onLAN(netip.Addr) bool             { return false }
+func (*driver) searchLAN(msgs.Code)     {}
+func (*driver) followNetworks()         {}
+func (*driver) seekLost() time.Duration { return forever }
 
 func listLAN(context.Context, Filter) ([]Listing, error) {
 	return nil, errors.New("a browser cannot search the LAN: give a tracker or a link")

@@ -77,15 +77,19 @@ func listen(address string) (net.Listener, error) {
 
 var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
-// lanAddress is the address that other machines most likely reach this one at. Systems
-// list their own interfaces before those of containers and tunnels.
+// lanAddress is the address that other machines most likely reach this one at.
 func lanAddress() netip.Addr {
-	for _, i := range lan.Interfaces() {
-		if i.Prefix.Addr().IsGlobalUnicast() {
-			return i.Prefix.Addr()
-		}
+	if networks := lan.Networks(); len(networks) > 0 {
+		return networks[0].Prefix.Addr()
 	}
 	return loopback
+}
+
+// moveTo gives the door's link the machine's new address. It needs the handle's lock held.
+func (d *door) moveTo(address netip.Addr) {
+	if !d.forwarded.IsValid() {
+		d.public = d.linkAt(address)
+	}
 }
 
 // linkAt returns the door's URL, at the given address if it listens on all.

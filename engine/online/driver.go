@@ -244,6 +244,7 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 		if d.meeting != nil {
 			next = min(next, d.meeting.Step())
 		}
+		next = min(next, d.roam())
 	}
 	return next, closed
 }

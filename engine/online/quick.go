@@ -79,6 +79,9 @@ func fullestFirst(a, b Listing) int {
 func (q *quickMatch) look(ctx context.Context) (open []Listing, bids []msgs.Code, err error) {
 	game := (*rules.Opaque)(q.game).Unwrap()
 	listings, err := listAll(ctx, q.options.Tracker, Filter{Game: game.Name, Version: game.Version})
+	if q.options.Tracker == "" && errors.Is(err, msgs.ErrUnreachable) {
+		err = nil // a match behind a firewall is one more that cannot be joined
+	}
 	for _, l := range listings {
 		switch {
 		case q.passed[l.Code] || l.Password != (q.options.Password != ""):

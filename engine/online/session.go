@@ -37,6 +37,7 @@ type trackerSession struct {
 	driver *driver
 	url    string
 	stop   context.CancelFunc
+	redial chan struct{} // ends the wait between two connections
 
 	// The handle's lock guards these.
 	kind sessionKind
@@ -55,6 +56,10 @@ type connection struct {
 	heartbeatAt time.Duration // identifies the last heartbeat sent
 	claimAt     time.Duration // when to send it again, if it was refused
 	pledged     msgs.Epoch
+
+	hangUp   context.CancelFunc
+	openedIn time.Duration // how long dialling took
+	answerBy time.Duration // set while the connection is doubted; see roaming
 }
 
 func (s *trackerSession) send(packet signal.Packet) bool {
@@ -66,6 +71,14 @@ func (s *trackerSession) send(packet signal.Packet) bool {
 	}
 }
 
+// hurry has a session that is not connected dial without waiting.
+func (s *trackerSession) hurry() {
+	select {
+	case s.redial <- struct{}{}:
+	default:
+	}
+}
+
 func (s *trackerSession) run(ctx context.Context) {
 	for wait := redialSoonest; ; wait = min(2*wait, redialLatest) {
 		began := time.Now()
@@ -74,7 +87,7 @@ func (s *trackerSession) run(ctx context.Context) {
 			err = msgs.ErrUnreachable.Because(s.url + ": " + err.Error())
 		}
 		s.driver.change(func() {
-			s.connection, s.err = connection{}, err
+			s.connection, s.err = connection{}, s.blameFirewall(err)
 			s.driver.chooseServers()
 		})
 		s.driver.log.Debug("no tracker", "error", err)
@@ -83,6 +96,7 @@ func (s *trackerSession) run(ctx context.Context) {
 		}
 		select {
 		case <-time.After(wait/2 + rand.N(wait/2)):
+		case <-s.redial:
 		case <-ctx.Done():
 			return
 		}
@@ -91,18 +105,19 @@ func (s *trackerSession) run(ctx context.Context) {
 
 // converse serves one connection, and returns why it ended.
 func (s *trackerSession) converse(ctx context.Context) error {
+	began := time.Now()
 	conn, err := signal.Dial(ctx, s.url)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 	outbox := make(chan signal.Packet, maxOutbox)
-	s.driver.change(func() { s.connection, s.err = connection{outbox: outbox, challenge: conn.Challenge}, nil })
-
 	var sender sync.WaitGroup
 	defer sender.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	opened := connection{outbox: outbox, challenge: conn.Challenge, hangUp: cancel, openedIn: time.Since(began)}
+	s.driver.change(func() { s.connection, s.err = opened, nil })
 	sender.Go(func() {
 		echo := time.NewTicker(echoEvery)
 		defer echo.Stop()

@@ -24,8 +24,7 @@ func (d *driver) tendStandby() {
 	b := &d.standby
 	switch lost := d.lostMeetingPlace(); {
 	case b.session != nil && (!lost || b.session.err != nil && d.Now() >= b.nextAt):
-		b.session.stop()
-		d.sessions = slices.DeleteFunc(d.sessions, func(s *trackerSession) bool { return s == b.session })
+		d.disconnect(b.session)
 		b.session = nil
 	case b.session == nil && lost && d.Now() >= b.nextAt:
 		b.nextAt = d.Now() + standbyEvery

@@ -18,6 +18,7 @@ type trackers struct {
 	invited  []string
 	sessions []*trackerSession
 	standby  standby
+	roaming  roaming
 	seated   bool // what a peer does once, when it has a seat, is done
 	bidding  bool // see quickMatch
 
@@ -67,9 +68,7 @@ func (d *driver) takeSeat() {
 	}
 	d.connect(d.door.localLink(), ownDoor)
 	d.connect(d.settings().Tracker, namedTracker)
-	if code := d.handle.Peer.Code(); d.usesLAN() {
-		d.workers.Go(func() { d.advertise(code) })
-	}
+	d.followNetworks()
 }
 
 func (d *driver) usesLAN() bool { return !d.relayOnly && onLAN(d.door.address()) }
@@ -87,7 +86,7 @@ func (d *driver) session(tracker string) *trackerSession {
 func (d *driver) connect(tracker string, kind sessionKind) *trackerSession {
 	s := d.session(tracker)
 	if s == nil && tracker != "" {
-		s = &trackerSession{driver: d, url: tracker, kind: kind}
+		s = &trackerSession{driver: d, url: tracker, kind: kind, redial: make(chan struct{}, 1)}
 		var ctx context.Context
 		ctx, s.stop = context.WithCancel(d.ctx)
 		d.sessions = append(d.sessions, s)
@@ -96,6 +95,11 @@ func (d *driver) connect(tracker string, kind sessionKind) *trackerSession {
 		s.kind = ownDoor // an old invite named the address at which this peer now listens
 	}
 	return s
+}
+
+func (d *driver) disconnect(s *trackerSession) {
+	s.stop()
+	d.sessions = slices.DeleteFunc(d.sessions, func(other *trackerSession) bool { return other == s })
 }
 
 // refreshHeartbeat makes a new heartbeat due when the listing or the roster has changed, or
@@ -141,7 +145,9 @@ func (d *driver) tend(s *trackerSession) {
 		keys.Match = peer.MatchKey()
 		enter := s.challenge.Answer(peer.Code(), keys)
 		enter.RelayOnly = d.settings().RelayOnly
-		s.member = s.send(signal.Packet{Enter: enter})
+		if s.member = s.send(signal.Packet{Enter: enter}); d.isReady {
+			d.knockAgain()
+		}
 	case !peer.Ready() && d.Now() >= s.askAt:
 		s.askAt = d.Now() + askAgainEvery
 		s.send(signal.Packet{Enter: s.challenge.Answer(peer.Code(), keys)})
@@ -172,7 +178,7 @@ func (d *driver) signalThroughTrackers(to transport.Address, data []byte) {
 
 func (d *driver) receive(s *trackerSession, packet signal.Packet) {
 	peer := d.handle.Peer
-	switch {
+	switch s.answerBy = 0; {
 	case packet.Signal != nil:
 		d.network.Signal(packet.Signal.Peer, packet.Signal.Data)
 	case packet.Welcome != nil:

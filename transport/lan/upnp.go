@@ -7,14 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"net/netip"
 	"sync"
 	"time"
 
-	"github.com/huin/goupnp"
-	"github.com/huin/goupnp/dcps/internetgateway2"
 	"github.com/huin/goupnp/soap"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -33,11 +29,7 @@ const (
 )
 
 var (
-	// The three services take the same calls.
-	services  = []string{internetgateway2.URN_WANIPConnection_2, internetgateway2.URN_WANIPConnection_1, internetgateway2.URN_WANPPPConnection_1}
 	protocols = []string{"TCP", "UDP"}
-	// direct uses no web proxy, and keeps no connection that would outlive the match.
-	direct = &http.Transport{DisableKeepAlives: true}
 	// carrierNAT is where providers put customers who share a public address.
 	carrierNAT = netip.MustParsePrefix("100.64.0.0/10")
 )
@@ -47,7 +39,6 @@ type router interface {
 	GetExternalIPAddressCtx(context.Context) (string, error)
 	AddPortMappingCtx(ctx context.Context, remote string, outer uint16, protocol string, inner uint16, client string, enabled bool, name string, seconds uint32) error
 	DeletePortMappingCtx(ctx context.Context, remote string, outer uint16, protocol string) error
-	LocalAddr() net.IP
 }
 
 // Forwarding is a TCP and a UDP port that the router forwards to this machine.
@@ -67,11 +58,8 @@ type Forwarding struct {
 // of this machine. It takes two seconds. The ports are kept open until Close.
 func Forward(ctx context.Context, local netip.AddrPort, log *slog.Logger) (*Forwarding, error) {
 	f := &Forwarding{port: local.Port(), cancel: func() {}}
-	if err := f.findRouter(ctx); err != nil {
+	if err := f.findRouter(ctx, local.Addr()); err != nil {
 		return nil, err
-	}
-	if f.client = f.router.LocalAddr().String(); isParticular(local.Addr()) {
-		f.client = local.Addr().Unmap().String()
 	}
 	for _, protocol := range protocols {
 		if err := f.add(ctx, protocol); err != nil {
@@ -85,25 +73,16 @@ func Forward(ctx context.Context, local netip.AddrPort, log *slog.Logger) (*Forw
 	return f, nil
 }
 
-func (f *Forwarding) findRouter(ctx context.Context) error {
-	found := make([][]goupnp.ServiceClient, len(services))
-	var searches sync.WaitGroup
-	for i, urn := range services {
-		searches.Go(func() { found[i], _, _ = goupnp.NewServiceClientsCtx(ctx, urn) }) // finding none is the one failure that matters
-	}
-	searches.Wait()
+// findRouter takes the first that has a public address.
+func (f *Forwarding) findRouter(ctx context.Context, bind netip.Addr) error {
 	err := errors.New("no router answered UPnP: turn it on there, or forward the port by hand and state the public address")
-	for i, clients := range found {
-		for _, client := range clients {
-			client.SOAPClient.HTTPClient.Transport = direct
-			f.router = []router{
-				&internetgateway2.WANIPConnection2{ServiceClient: client},
-				&internetgateway2.WANIPConnection1{ServiceClient: client},
-				&internetgateway2.WANPPPConnection1{ServiceClient: client},
-			}[i]
-			if err = f.askAddress(ctx); err == nil {
-				return nil
-			}
+	for _, found := range searchGateways(ctx, bind) {
+		if f.router, err = found.router(ctx); err != nil {
+			continue
+		}
+		if err = f.askAddress(ctx); err == nil {
+			f.client = found.from.String()
+			break
 		}
 	}
 	return err

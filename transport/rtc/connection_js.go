@@ -17,6 +17,9 @@ import (
 // maxUnread is more packets than a link's windows and a stall's frames come to.
 const maxUnread = 2048
 
+// canSplit is false, since a browser keeps its datagrams to itself.
+const canSplit = false
+
 // sharedPort is nothing in a browser, which has no socket to share.
 type sharedPort struct{}
 

@@ -15,7 +15,7 @@ const maxDelayed = 2048
 
 // impaired is a socket that delays and loses what it sends.
 type impaired struct {
-	*net.UDPConn
+	udpConn
 	lag  time.Duration
 	loss float64
 
@@ -31,11 +31,11 @@ type datagram struct {
 	due  time.Time
 }
 
-func impair(socket *net.UDPConn, lag time.Duration, loss float64) udpConn {
+func impair(socket udpConn, lag time.Duration, loss float64) udpConn {
 	if lag == 0 && loss == 0 {
 		return socket
 	}
-	c := &impaired{UDPConn: socket, lag: lag, loss: loss, delayed: make(chan datagram, maxDelayed), done: make(chan struct{})}
+	c := &impaired{udpConn: socket, lag: lag, loss: loss, delayed: make(chan datagram, maxDelayed), done: make(chan struct{})}
 	c.sender.Go(c.send)
 	return c
 }
@@ -56,7 +56,7 @@ func (c *impaired) send() {
 		case d := <-c.delayed:
 			select {
 			case <-time.After(time.Until(d.due)):
-				_, _ = c.UDPConn.WriteTo(d.data, d.peer) // a failure is one more loss
+				_, _ = c.udpConn.WriteTo(d.data, d.peer) // a failure is one more loss
 			case <-c.done:
 				return
 			}
@@ -69,5 +69,5 @@ func (c *impaired) send() {
 func (c *impaired) Close() error {
 	c.closeOnce.Do(func() { close(c.done) })
 	c.sender.Wait()
-	return c.UDPConn.Close()
+	return c.udpConn.Close()
 }

@@ -18,6 +18,7 @@ type link struct {
 	connection *connection
 	relayOnly  bool
 	channels   [2]*channel
+	splits     atomic.Bool // the other end has said so
 
 	// Only the network's goroutine touches these.
 	startedAt  time.Time
@@ -65,7 +66,9 @@ func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 
 // foundCandidate sends one of this end's. Posting puts it behind the description that is being sent.
 func (l *link) foundCandidate(candidate string) {
-	l.network.post(func() { l.network.send(l.remote, signal{candidateSignal, l.id, withoutOrigin(candidate)}) })
+	l.network.post(func() {
+		l.network.send(l.remote, signal{Kind: candidateSignal, ID: l.id, Body: withoutOrigin(candidate)})
+	})
 }
 
 func (l *link) foundPath() {

@@ -50,6 +50,8 @@ type signal struct {
 	Kind signalKind `json:"kind"`
 	ID   uint64     `json:"id"` // of the knock, or of the offer that this belongs to
 	Body string     `json:"body,omitempty"`
+	// Splits comes with a description, and says that its sender can join a datagram that is sent in pieces.
+	Splits bool `json:"splits,omitempty"`
 }
 
 type signalKind string
@@ -227,9 +229,9 @@ func (n *Network) propose(l *link, kind signalKind) error {
 	}
 	l.proposed = sdp
 	l.addFingerprints(sdp)
-	n.send(l.remote, signal{kind, l.id, sdp})
+	n.send(l.remote, signal{Kind: kind, ID: l.id, Body: sdp, Splits: canSplit})
 	if n.port != nil && !l.relayOnly {
-		n.send(l.remote, signal{candidateSignal, l.id, forwardedCandidate(n.config.Public)})
+		n.send(l.remote, signal{Kind: candidateSignal, ID: l.id, Body: forwardedCandidate(n.config.Public)})
 	}
 	return nil
 }
@@ -237,6 +239,7 @@ func (n *Network) propose(l *link, kind signalKind) error {
 // describe adopts the other end's description, and the candidates that overtook it.
 func (n *Network) describe(l *link, remote signal) error {
 	l.addFingerprints(remote.Body)
+	l.splits.Store(remote.Splits)
 	if err := l.connection.adopt(remote.Kind, withoutEchoedInit(remote.Body, l.proposed)); err != nil {
 		l.Close()
 		return err

@@ -32,7 +32,7 @@ func (n *Network) inside(do func()) {
 }
 
 func encoded(kind signalKind, id int, body string) []byte {
-	data, _ := json.Marshal(signal{kind, uint64(id), body})
+	data, _ := json.Marshal(signal{Kind: kind, ID: uint64(id), Body: body})
 	return data
 }
 

@@ -40,7 +40,7 @@ const (
 type Config struct {
 	Address transport.Address
 	// Bind is the local address for all traffic. If it is zero or unspecified, every
-	// IPv4 interface is used.
+	// interface is used, with IPv4 and IPv6.
 	Bind netip.Addr
 	// Public, if set, is where a router forwards UDP to the same port of this machine. Every
 	// link then uses that port, which answers STUN requests too.

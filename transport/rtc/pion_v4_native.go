@@ -27,6 +27,7 @@ type (
 	dataChannel     = webrtc.DataChannel
 	channelInit     = webrtc.DataChannelInit
 	iceNetworkType  = webrtc.NetworkType
+	udpMux          = ice.UDPMux
 	systemNet       = stdnet.Net
 	udpConn         = transport.UDPConn
 	tcpConn         = transport.TCPConn

@@ -73,7 +73,6 @@ func (p *sharedPort) close() {
 func (p *sharedPort) read() {
 	buffer := make([]byte, maxDatagram)
 	for {
-		// Other errors concern one datagram: Windows reports those that were too large.
 		if n, from, err := p.socket.ReadFrom(buffer); err == nil {
 			p.route(datagram{data: bytes.Clone(buffer[:n]), peer: from})
 		} else if errors.Is(err, net.ErrClosed) {
@@ -85,7 +84,7 @@ func (p *sharedPort) read() {
 func (p *sharedPort) route(d datagram) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	from, message := d.peer.(*net.UDPAddr).AddrPort(), &stun.Message{Raw: d.data}
+	from, message := addrPortOf(d.peer), &stun.Message{Raw: d.data}
 	var username stun.Username
 	switch {
 	case !stun.IsMessage(d.data) || message.Decode() != nil:
@@ -155,9 +154,8 @@ func (t *tenant) ReadFrom(buffer []byte) (int, net.Addr, error) {
 
 // WriteTo keeps a displaced link quiet, or its records would land in its successor's handshake.
 func (t *tenant) WriteTo(data []byte, to net.Addr) (int, error) {
-	far := to.(*net.UDPAddr).AddrPort()
 	t.port.mutex.Lock()
-	owner := t.port.owners[netip.AddrPortFrom(far.Addr().Unmap(), far.Port())]
+	owner := t.port.owners[addrPortOf(to)]
 	t.port.mutex.Unlock()
 	if owner != nil && owner.number > t.number && !stun.IsMessage(data) {
 		return len(data), nil

@@ -3,18 +3,18 @@
 package rtc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 )
 
 const (
-	// socketBuffer holds a whole MAIN window, with the kernel's overhead for each datagram.
-	socketBuffer = 1 << 20
 	// A link asks a TURN server for a relay only if it has not connected after udpRelayWait,
 	// and over TCP only after tcpRelayWait. pion keeps every relay for the life of the link,
 	// used or not, and stops all its checks while it awaits a TURN server's answer.
@@ -27,7 +27,7 @@ const (
 type sockets struct {
 	*systemNet
 	link *link
-	bind netip.Addr
+	bind netip.Addr // zero for every address
 
 	ctx    context.Context // ends with the link
 	cancel context.CancelFunc
@@ -40,34 +40,9 @@ func newSockets(l *link) (*sockets, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sockets{systemNet: system, link: l, bind: bindAddress(&l.network.config)}
+	s := &sockets{systemNet: system, link: l, bind: l.network.config.bound()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s, nil
-}
-
-func bindAddress(config *Config) netip.Addr {
-	if bind := config.Bind.Unmap(); bind.IsValid() && !bind.IsUnspecified() {
-		return bind
-	}
-	return netip.IPv4Unspecified()
-}
-
-// family turns "udp" or "tcp" into the network that the bound address belongs to.
-func family(protocol string, bind netip.Addr) string {
-	if bind.Is6() {
-		return protocol + "6"
-	}
-	return protocol + "4"
-}
-
-func listenUDP(config *Config, port uint16) (udpConn, error) {
-	bind := bindAddress(config)
-	socket, err := net.ListenUDP(family("udp", bind), net.UDPAddrFromAddrPort(netip.AddrPortFrom(bind, port)))
-	if err != nil {
-		return nil, err
-	}
-	_ = socket.SetReadBuffer(socketBuffer) // the system may cap it, which costs only speed
-	return impair(socket, config.Lag, config.Loss), nil
 }
 
 func (s *sockets) keep(socket io.Closer) error {
@@ -115,21 +90,34 @@ func (s *sockets) awaitNeed(wait time.Duration) error {
 	}
 }
 
-// ListenUDP is how pion opens a socket for STUN.
+// ListenUDP is how pion opens a socket for STUN, which may then carry the link.
 func (s *sockets) ListenUDP(string, *net.UDPAddr) (udpConn, error) {
 	socket, err := listenUDP(&s.link.network.config, 0)
 	if err != nil {
 		return nil, err
 	}
-	return socket, s.keep(socket)
+	return layered{socket, splitLarge(socket, s.link.splits.Load)}, s.keep(socket)
 }
+
+// layered is a socket whose datagrams pass through a layer above it.
+type layered struct {
+	udpConn
+	layer net.PacketConn
+}
+
+func (l layered) ReadFrom(buffer []byte) (int, net.Addr, error) { return l.layer.ReadFrom(buffer) }
+func (l layered) WriteTo(data []byte, to net.Addr) (int, error) { return l.layer.WriteTo(data, to) }
 
 // ListenPacket is how pion opens a socket for TURN over UDP.
 func (s *sockets) ListenPacket(string, string) (net.PacketConn, error) {
 	if err := s.awaitNeed(udpRelayWait); err != nil {
 		return nil, err
 	}
-	return s.ListenUDP("", nil)
+	socket, err := listenUDP(&s.link.network.config, 0)
+	if err != nil {
+		return nil, err
+	}
+	return turnOverUDP{socket}, s.keep(socket)
 }
 
 // DialTCP is how pion opens a connection for TURN over TCP or TLS.
@@ -138,11 +126,27 @@ func (s *sockets) DialTCP(_ string, _, server *net.TCPAddr) (tcpConn, error) {
 		return nil, err
 	}
 	dialer := net.Dialer{LocalAddr: net.TCPAddrFromAddrPort(netip.AddrPortFrom(s.bind, 0))}
-	conn, err := dialer.DialContext(s.ctx, family("tcp", s.bind), server.String())
+	conn, err := dialer.DialContext(s.ctx, "tcp", server.String())
 	if err != nil {
 		return nil, err
 	}
-	return conn.(*net.TCPConn), s.keep(conn)
+	return turnOverTCP{conn.(*net.TCPConn)}, s.keep(conn)
+}
+
+// pion asks for a relay of the family of its socket's address. These two say IPv4 whatever they
+// use, which asks for the server's default, so that a player with only IPv6 gets a relay that
+// players with only IPv4 can reach.
+type (
+	turnOverUDP struct{ net.PacketConn }
+	turnOverTCP struct{ tcpConn }
+)
+
+func (c turnOverUDP) LocalAddr() net.Addr {
+	return &net.UDPAddr{IP: net.IPv4zero, Port: c.PacketConn.LocalAddr().(*net.UDPAddr).Port}
+}
+
+func (c turnOverTCP) LocalAddr() net.Addr {
+	return &net.TCPAddr{IP: net.IPv4zero, Port: c.tcpConn.LocalAddr().(*net.TCPAddr).Port}
 }
 
 func (s *sockets) ResolveUDPAddr(network, address string) (*net.UDPAddr, error) {
@@ -156,7 +160,8 @@ func (s *sockets) ResolveTCPAddr(network, address string) (*net.TCPAddr, error) 
 }
 
 func (s *sockets) resolve(network, protocol, address string) (netip.AddrPort, error) {
-	if network != protocol && network != family(protocol, s.bind) {
+	version, bound := strings.TrimPrefix(network, protocol), ipVersion(s.bind)
+	if version != "" && bound != "" && version != bound {
 		return netip.AddrPort{}, net.UnknownNetworkError(network)
 	}
 	host, service, err := net.SplitHostPort(address)
@@ -167,7 +172,7 @@ func (s *sockets) resolve(network, protocol, address string) (netip.AddrPort, er
 	if err != nil {
 		return netip.AddrPort{}, err
 	}
-	found, err := net.DefaultResolver.LookupNetIP(s.ctx, family("ip", s.bind), host)
+	found, err := net.DefaultResolver.LookupNetIP(s.ctx, "ip"+cmp.Or(version, bound), host)
 	if err != nil {
 		return netip.AddrPort{}, err
 	}

@@ -41,10 +41,7 @@ func newStack(l *link) (*stack, error) {
 		return nil, fmt.Errorf("listing the network's interfaces: %w", err)
 	}
 	quiet := &logging.DefaultLoggerFactory{Writer: io.Discard}
-	settings, networkType := settingEngine{LoggerFactory: quiet}, networkUDP4
-	if sockets.bind.Is6() {
-		networkType = networkUDP6
-	}
+	settings := settingEngine{LoggerFactory: quiet}
 	var socket net.PacketConn
 	if port := l.network.port; port != nil {
 		tenant := port.rent()
@@ -53,11 +50,11 @@ func newStack(l *link) (*stack, error) {
 	} else if socket, err = listenUDP(&l.network.config, 0); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening a UDP port for WebRTC: %w", err), sockets.Close())
 	}
-	mux := newUDPMux(quiet.NewLogger("mux"), bundleAcks(socket))
+	mux := newUDPMux(quiet.NewLogger("mux"), bundleAcks(splitLarge(socket, l.splits.Load)))
 	settings.SetNet(sockets)
 	settings.DetachDataChannels()
-	settings.SetICEUDPMux(mux)
-	settings.SetNetworkTypes([]iceNetworkType{networkType})
+	settings.SetICEUDPMux(hostCandidates{mux})
+	settings.SetNetworkTypes(networkTypes(sockets.bind))
 	settings.SetIncludeLoopbackCandidate(true)
 	// A browser's .local candidate need not be resolved: its checks reach our candidates
 	// and show where it is. Accepting that at once saves a second.

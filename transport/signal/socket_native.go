@@ -5,6 +5,7 @@ package signal
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -12,7 +13,7 @@ import (
 	"github.com/coder/websocket"
 )
 
-var httpClient = &http.Client{Transport: &http.Transport{Proxy: proxyBeyondTheLAN}}
+var httpClient = &http.Client{Transport: &http.Transport{Proxy: proxyBeyondTheLAN, DialContext: (&net.Dialer{Control: limitSegments}).DialContext}}
 
 // proxyBeyondTheLAN keeps doors within reach on a machine that has a web proxy set.
 func proxyBeyondTheLAN(request *http.Request) (*url.URL, error) {

@@ -124,12 +124,12 @@ func (c *doctorCommand) show(f finding) error {
 
 func checkInterfaces() finding {
 	var names []string
-	for _, i := range lan.Interfaces() {
+	for _, i := range lan.Networks() {
 		names = append(names, i.Name+" "+i.Prefix.String())
 	}
 	switch len(names) {
 	case 0:
-		return finding{"interfaces", limited, "there is no IPv4 network", "Connect to one. Until then, only programs on this machine can play together."}
+		return finding{"interfaces", limited, "there is no network", "Connect to one. Until then, only programs on this machine can play together."}
 	case 1:
 		return finding{"interfaces", good, names[0], ""}
 	}
@@ -169,7 +169,7 @@ func checkMulticast(ctx context.Context) finding {
 	case others == 0:
 		return finding{"multicast", good, "mDNS works on this machine; no peer on another answered", "If one is running, the network drops multicast: use its link."}
 	}
-	return finding{"multicast", good, fmt.Sprintf("mDNS works; peers heard on other machines: %d", others), ""}
+	return finding{"multicast", good, fmt.Sprintf("mDNS works; addresses heard on other machines: %d", others), ""}
 }
 
 // checkTracker enters a match of its own, which it never lists, since only a live match gets TURN

@@ -38,7 +38,7 @@ func invitation(match *engine.Match) string {
 }
 
 func isElsewhere(host string) bool {
-	return !signal.IsLoopback(host) && !slices.ContainsFunc(lan.Interfaces(), func(i lan.Interface) bool { return i.Prefix.Addr().String() == host })
+	return !signal.IsLoopback(host) && !slices.ContainsFunc(lan.Networks(), func(i lan.Interface) bool { return i.Prefix.Addr().String() == host })
 }
 
 func isTerminal(file *os.File) bool {
