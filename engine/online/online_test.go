@@ -261,7 +261,7 @@ func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
 		game    *engine.Game
 		options Options
 	}{
-		`state "world": a state may hold no floats`: {game: floats},
+		`state "world": field X: a state may hold no floats`: {game: floats},
 		`another stream has this name`:              {game: floats},
 		`kind chan cannot be sent`:                  {game: floats},
 		"2 to 16 players":                           {newGame().Game, Options{Match: Settings{MaxPlayers: 17}}},
