@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
-	"os"
 	"testing"
 )
 
@@ -30,15 +29,12 @@ func (w *wire) WriteTo(data []byte, _ net.Addr) (int, error) {
 	return len(data), nil
 }
 
-// ReadFrom fails as Windows does, for a datagram that does not fit.
 func (w *wire) ReadFrom(buffer []byte) (int, net.Addr, error) {
 	if len(w.waiting) == 0 {
 		return 0, nil, io.EOF
 	}
 	next := w.waiting[0]
-	if w.waiting = w.waiting[1:]; len(next) > len(buffer) {
-		return copy(buffer, next), nil, &net.OpError{Op: "read", Err: os.NewSyscallError("wsarecvfrom", errOversized)}
-	}
+	w.waiting = w.waiting[1:]
 	return copy(buffer, next), &net.UDPAddr{}, nil
 }
 
@@ -105,12 +101,5 @@ func TestSplitterSwallowsMalformedDatagrams(t *testing.T) {
 	w.waiting = append(w.waiting, []byte("last"))
 	if got := drain(splitLarge(w, func() bool { return true })); string(got[len(got)-1]) != "last" {
 		t.Errorf("the reader stopped at %v", got[len(got)-1])
-	}
-}
-
-func TestOversizedDatagramDoesNotEndReading(t *testing.T) {
-	got := drain(sturdy{&wire{waiting: [][]byte{make([]byte, maxDatagram+1), []byte("next")}}})
-	if len(got) != 1 || string(got[0]) != "next" {
-		t.Errorf("got %q", got)
 	}
 }

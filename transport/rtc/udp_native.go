@@ -4,12 +4,11 @@ package rtc
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"net/netip"
 	"slices"
-	"syscall"
 
+	"github.com/peerfray/peerfray/transport"
 	"github.com/peerfray/peerfray/transport/lan"
 )
 
@@ -19,9 +18,6 @@ const (
 	// maxHostCandidates bounds the addresses of its own that a peer gives. ICE
 	// checks every pair of the two ends', and a developer's machine may have dozens.
 	maxHostCandidates = 8
-	// errOversized is WSAEMSGSIZE. Windows fails a read of a datagram that is larger than the
-	// buffer, where other systems cut it short.
-	errOversized = syscall.Errno(10040)
 )
 
 // bound returns the address that all traffic must use, or zero if any will do.
@@ -59,18 +55,7 @@ func listenUDP(config *Config, port uint16) (udpConn, error) {
 		return nil, err
 	}
 	_ = socket.SetReadBuffer(socketBuffer) // the system may cap it, which costs only speed
-	return impair(sturdy{socket}, config.Lag, config.Loss), nil
-}
-
-// sturdy is a socket that skips an oversized datagram. pion stops reading for good at any error.
-type sturdy struct{ udpConn }
-
-func (s sturdy) ReadFrom(buffer []byte) (int, net.Addr, error) {
-	for {
-		if n, from, err := s.udpConn.ReadFrom(buffer); !errors.Is(err, errOversized) {
-			return n, from, err
-		}
-	}
+	return impair(layered{socket, transport.SkipOversized(socket)}, config.Lag, config.Loss), nil
 }
 
 // hostCandidates is a mux that gives ICE only the likeliest of the machine's addresses.

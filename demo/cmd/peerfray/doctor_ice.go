@@ -19,6 +19,7 @@ import (
 	"github.com/pion/turn/v5"
 
 	"github.com/peerfray/peerfray/transport"
+	"github.com/peerfray/peerfray/transport/lan"
 )
 
 const (
@@ -43,7 +44,8 @@ type examination struct {
 func newTURNClient(socket net.PacketConn, server transport.ICEServer) (*turn.Client, error) {
 	client, err := turn.NewClient(&turn.ClientConfig{
 		Conn: socket, TURNServerAddr: server.Address, Username: server.Username, Password: server.Password,
-		RTO: firstRetry, LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard},
+		RequestedAddressFamily: turn.RequestedAddressFamilyIPv4, // which asks for the server's default, as links do
+		RTO:                    firstRetry, LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard},
 	})
 	if err != nil {
 		return nil, err
@@ -51,10 +53,26 @@ func newTURNClient(socket net.PacketConn, server transport.ICEServer) (*turn.Cli
 	return client, client.Listen()
 }
 
+func listenUDP() (net.PacketConn, error) {
+	socket, err := net.ListenPacket("udp", ":0")
+	return transport.SkipOversized(socket), err
+}
+
+// isSpare reports whether a server is in a family that this machine lacks, and another is not.
+func isSpare(server transport.ICEServer, all []transport.ICEServer) bool {
+	reachable := func(s transport.ICEServer) bool {
+		at, err := netip.ParseAddrPort(s.Address)
+		return err != nil || at.Addr().IsLoopback() ||
+			slices.ContainsFunc(lan.Networks(), func(i lan.Interface) bool { return i.Prefix.Addr().Is4() == at.Addr().Is4() })
+	}
+	return !reachable(server) && slices.ContainsFunc(all, func(s transport.ICEServer) bool { return s.Relays() == server.Relays() && reachable(s) })
+}
+
 func checkICE(ctx context.Context, servers []transport.ICEServer) []finding {
+	servers = slices.DeleteFunc(slices.Clone(servers), func(s transport.ICEServer) bool { return isSpare(s, servers) })
 	e := &examination{}
 	var err error
-	if e.socket, err = net.ListenPacket("udp4", ":0"); err == nil {
+	if e.socket, err = listenUDP(); err == nil {
 		defer e.socket.Close() //nolint:errcheck // it is only a socket
 		e.client, err = newTURNClient(e.socket, transport.ICEServer{})
 	}
@@ -101,16 +119,26 @@ func checkICE(ctx context.Context, servers []transport.ICEServer) []finding {
 	return append([]finding{e.judgeMapping(silent, relayed)}, findings...)
 }
 
+// askMapping tries IPv4 first, which is where routers translate.
 func (e *examination) askMapping(server string) (answered bool) {
-	address, err := net.ResolveUDPAddr("udp4", server)
-	if err != nil {
-		return false
+	for _, network := range []string{"udp4", "udp6"} {
+		address, err := net.ResolveUDPAddr(network, server)
+		if err != nil {
+			continue
+		}
+		if mapped, err := e.client.SendBindingRequestTo(address); err == nil {
+			e.note(mapped)
+			return true
+		}
 	}
-	mapped, err := e.client.SendBindingRequestTo(address)
-	if err == nil {
-		e.note(mapped)
-	}
-	return err == nil
+	return false
+}
+
+// seenBy returns the mappings in one family.
+func (e *examination) seenBy(ipv4 bool) []netip.AddrPort {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(e.mappings), func(m netip.AddrPort) bool { return m.Addr().Is4() != ipv4 })
 }
 
 func (e *examination) note(mapped net.Addr) {
@@ -135,14 +163,15 @@ func (e *examination) judgeMapping(silent []string, relayed bool) finding {
 		}
 		return f
 	}
-	seen, local := e.mappings[0], e.socket.LocalAddr().(*net.UDPAddr).AddrPort()
+	mappings := e.seenBy(len(e.seenBy(true)) > 0)
+	seen, local := mappings[0], e.socket.LocalAddr().(*net.UDPAddr).AddrPort()
 	f := finding{Check: "stun", Verdict: good, Detail: fmt.Sprintf("seen as %v; ", seen)}
 	switch {
-	case slices.ContainsFunc(e.mappings, func(other netip.AddrPort) bool { return other != seen }):
+	case slices.ContainsFunc(mappings, func(other netip.AddrPort) bool { return other != seen }):
 		f.Verdict, f.Detail, f.Remedy = limited, f.Detail+"the router uses another port for each destination (symmetric NAT)", remedy
 	case !isElsewhere(seen.Addr().String()):
 		f.Detail += "no router translates the address"
-	case len(e.mappings) > 1:
+	case len(mappings) > 1:
 		f.Detail += "the router keeps one port for every destination, so direct links should work"
 	case seen.Port() == local.Port():
 		f.Detail += "the router kept the port, so direct links should work"
@@ -159,14 +188,14 @@ func (e *examination) judgeMapping(silent []string, relayed bool) finding {
 
 func dialRelay(ctx context.Context, server transport.ICEServer) (net.PacketConn, error) {
 	if !server.TCP {
-		return net.ListenPacket("udp4", ":0")
+		return listenUDP()
 	}
 	dialer := &net.Dialer{Timeout: dialTime}
 	dial := dialer.DialContext
 	if server.Scheme == "turns" {
 		dial = (&tls.Dialer{NetDialer: dialer}).DialContext
 	}
-	conn, err := dial(ctx, "tcp4", server.Address)
+	conn, err := dial(ctx, "tcp", server.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -218,9 +247,7 @@ var errCannotProbe = errors.New("this machine has no UDP, or an address that the
 
 // probe also learns how the router maps the socket for one more destination.
 func (e *examination) probe(client *turn.Client, relay net.PacketConn) (err error) {
-	e.mutex.Lock()
-	mappings := slices.Clone(e.mappings)
-	e.mutex.Unlock()
+	mappings := e.seenBy(relay.LocalAddr().(*net.UDPAddr).IP.To4() != nil)
 	if len(mappings) == 0 || client.CreatePermission(net.UDPAddrFromAddrPort(mappings[0])) != nil {
 		return errCannotProbe
 	}

@@ -99,6 +99,10 @@ func (c *command) Validate() (err error) {
 	switch {
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("--tls-cert and --tls-key go together")
+	case c.ICE.TURNTLS && c.TLSCert == "":
+		return errors.New("--turn-tls needs --tls-cert and --tls-key")
+	case c.ICE.TURNTLS && len(c.URL) > 0 && !strings.HasPrefix(c.URL[0], "https:"):
+		return errors.New("--turn-tls is reached at the first --url, which must be https")
 	case c.Drain < 0:
 		return errors.New("--drain cannot be negative")
 	}

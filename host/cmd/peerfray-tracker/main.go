@@ -83,9 +83,13 @@ func (c *command) run(ctx context.Context, log *slog.Logger) error {
 		}
 	}
 
+	var secure net.Listener
+	if c.ICE.TURNTLS {
+		listener, secure = sharePort(listener)
+	}
 	// The tracker and the TURN server each need the other.
 	var started atomic.Pointer[tracker.Tracker]
-	ice, err := c.ICE.start(bound, func(code msgs.Code) bool { return started.Load() != nil && started.Load().Live(code) }, log)
+	ice, err := c.ICE.start(bound, secure, c.URL, func(code msgs.Code) bool { return started.Load() != nil && started.Load().Live(code) }, log)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,11 @@ func TestWrongFlagsNameTheirFault(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--tls-cert a --tls-key " + huge: "at most 1 MiB",
 
-		"--tls-cert a": "go together", "--turn turn:localhost": "needs --turn-secret", "--turn-ip ::1": "IPv4",
+		"--tls-cert a": "go together", "--turn turn:localhost": "needs --turn-secret", "--turn-ip ::": "at which players reach",
+		"--turn-ip 127.0.0.1,127.0.0.2": "at most", "--turn-ip 127.0.0.1 --turn-tls": "needs --tls-cert", "--turn-tls --tls-cert a --tls-key b": "needs --turn-ip",
+		"--turn-ip 127.0.0.1 --turn-tls --tls-cert a --tls-key b --url http://localhost": "must be https",
+		"--turn-ip 127.0.0.1,::1" + strings.Repeat(" --stun stun:localhost", 5):          "take 4 servers",
+
 		"--turn turn:u:p@localhost --turn-secret s": "no credentials of its own", "--turn-ports 9-1": "not a range of ports",
 		"--turn-ttl 1s": "at least 4s", "--proxy nginx": "not an address or a network", "--origin [": "syntax error",
 		"--max-matches 0": "--max-matches must be", "--url ftp://x": "--url", "--ice-host a:1": "no port",
@@ -124,8 +128,15 @@ func TestFlagsAreEnvironmentVariablesToo(t *testing.T) {
 	t.Setenv("PEERFRAY_TRACKER_URL", "https://a.example/,b.example")
 	t.Setenv("PEERFRAY_TRACKER_MAX_MATCHES", "7")
 	c, err := parse("--max-matches", "8")
-	if err != nil || c.ICE.TURNIP.String() != "198.51.100.1" || strings.Join(c.URL, " ") != "https://a.example http://b.example" || c.MaxMatches != 8 {
+	if err != nil || c.ICE.TURNIP[0].String() != "198.51.100.1" || strings.Join(c.URL, " ") != "https://a.example http://b.example" || c.MaxMatches != 8 {
 		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestAnEmptyTURNAddressLeavesTURNOff(t *testing.T) {
+	t.Setenv("PEERFRAY_TRACKER_TURN_IP", "")
+	if c, err := parse(); err != nil || c.ICE.relays() {
+		t.Errorf("got %+v, %v", c.ICE, err)
 	}
 }
 

@@ -15,26 +15,31 @@ const (
 	acceptPause = 100 * time.Millisecond
 )
 
-// gate is the TCP listener. pion itself would keep any number of connections for ever, and
-// stop accepting for good at the first error.
+// gate keeps the accounts of TCP and TLS connections. pion itself would keep any number of them for
+// ever, and stop accepting for good at the first error.
 type gate struct {
-	net.Listener
-	limit int
+	limit, perHost int
 
 	mutex sync.Mutex
 	conns map[netip.AddrPort]net.Conn
 	hosts map[netip.Addr]int
 }
 
-func (g *gate) Accept() (net.Conn, error) {
+// gatedListener gives only the connections that its gate admits.
+type gatedListener struct {
+	net.Listener
+	gate *gate
+}
+
+func (l gatedListener) Accept() (net.Conn, error) {
 	for {
-		switch conn, err := g.Listener.Accept(); {
+		switch conn, err := l.Listener.Accept(); {
 		case errors.Is(err, net.ErrClosed):
 			return nil, err
 		case err != nil:
 			time.Sleep(acceptPause)
-		case g.admit(conn):
-			return &gatedConn{Conn: conn, gate: g}, nil
+		case l.gate.admit(conn):
+			return &gatedConn{Conn: conn, gate: l.gate}, nil
 		default:
 			_ = conn.Close()
 		}
@@ -45,11 +50,11 @@ func (g *gate) admit(conn net.Conn) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	client := addrPortOf(conn.RemoteAddr())
-	if len(g.conns) >= g.limit || g.hosts[client.Addr()] >= maxPerHost || g.conns[client] != nil {
+	if len(g.conns) >= g.limit || g.hosts[hostOf(client)] >= g.perHost || g.conns[client] != nil {
 		return false
 	}
 	g.conns[client] = conn
-	add(g.hosts, client.Addr(), 1)
+	add(g.hosts, hostOf(client), 1)
 	_ = conn.SetDeadline(time.Now().Add(unusedTime)) // it fails only if the connection has closed
 	return true
 }
@@ -66,13 +71,15 @@ func (g *gate) setRelaying(client netip.AddrPort, relaying bool) {
 	}
 }
 
-func (g *gate) Close() error {
+// closeAll does not wait for a TLS connection's goodbye: pion closes each when its read fails.
+func (g *gate) closeAll() {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	for _, conn := range g.conns {
-		_ = conn.Close()
+	g.limit = 0
+	for client, conn := range g.conns {
+		_ = conn.SetDeadline(time.Now()) // it fails only if the connection has closed
+		delete(g.conns, client)
 	}
-	return g.Listener.Close()
 }
 
 type gatedConn struct {
@@ -82,10 +89,10 @@ type gatedConn struct {
 
 func (c *gatedConn) Close() error {
 	c.gate.mutex.Lock()
-	defer c.gate.mutex.Unlock()
 	if client := addrPortOf(c.RemoteAddr()); c.gate.conns[client] == c.Conn {
 		delete(c.gate.conns, client)
-		add(c.gate.hosts, client.Addr(), -1)
+		add(c.gate.hosts, hostOf(client), -1)
 	}
+	c.gate.mutex.Unlock()
 	return c.Conn.Close()
 }

@@ -20,22 +20,36 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestFilter(t *testing.T) {
-	const relayPort = 50000
-	f := filter{own: netip.MustParseAddr("203.0.113.1"), allowed: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16")}}
+	f := filter{
+		own:     []netip.Addr{netip.MustParseAddr("203.0.113.1"), netip.MustParseAddr("2001:db8::1")},
+		allowed: []netip.Prefix{netip.MustParsePrefix("10.9.0.0/16"), netip.MustParsePrefix("fd09::/16")},
+		isLocal: func(a netip.Addr) bool { return a.String() == "203.0.113.2" || a.String() == "2001:db8::2" },
+	}
+	isRelay := func(a netip.AddrPort) bool {
+		return a.String() == "203.0.113.1:50000" || a.String() == "[2001:db8::1]:50001"
+	}
 	for want, destinations := range map[bool]string{
-		true: "198.51.100.7:9 [::ffff:198.51.100.7]:9 172.32.0.1:9 10.9.1.1:9 203.0.113.1:50000",
+		true: "198.51.100.7:9 [::ffff:198.51.100.7]:9 172.32.0.1:9 10.9.1.1:9 203.0.113.1:50000 [2001:db8::7]:9 [fd09::1]:9 [2001:db8::1]:50001",
 		false: "127.0.0.1:9 127.8.8.8:9 10.0.0.1:9 172.16.0.1:9 192.168.1.1:9 169.254.1.1:9 0.0.0.0:9 0.1.2.3:9 100.64.0.1:9 " +
 			"192.0.0.8:9 198.18.0.1:9 224.0.0.251:9 240.0.0.1:9 255.255.255.255:9 203.0.113.1:53 [::ffff:203.0.113.1]:53 " +
-			"[::1]:9 [::]:9 [fe80::1]:9 [fd00::1]:9 [::ffff:127.0.0.1]:9 [::ffff:10.0.0.1]:9 [64:ff9b::a00:1]:9 [2002:a00:1::]:9",
+			"[::1]:9 [::]:9 [fe80::1]:9 [fd00::1]:9 [::ffff:127.0.0.1]:9 [::ffff:10.0.0.1]:9 [64:ff9b::a00:1]:9 [2002:a00:1::]:9 " +
+			"[2001::1]:9 [fec0::1]:9 [ff0e::1]:9 [::a00:1]:9 [2001:db8::1]:50000 203.0.113.2:50000 [2001:db8::2]:9",
 	} {
 		for to := range strings.FieldsSeq(destinations) {
-			if f.permits(netip.MustParseAddrPort(to), func(port uint16) bool { return port == relayPort }) != want {
+			if f.permits(netip.MustParseAddrPort(to), isRelay) != want {
 				t.Errorf("%s: permitted should be %t", to, want)
 			}
 		}
 	}
 	if f.permitsHost(netip.Addr{}) {
 		t.Error("no address at all is permitted")
+	}
+}
+
+func TestAnIPv6HomeCountsAsOneClient(t *testing.T) {
+	host := func(client string) netip.Addr { return hostOf(netip.MustParseAddrPort(client)) }
+	if host("[2001:db8::1]:1") != host("[2001:db8::ffff:2]:2") || host("[2001:db8::1]:1") == host("[2001:db8:0:1::1]:1") || host("192.0.2.1:1") == host("192.0.2.2:1") {
+		t.Error("clients are grouped wrongly")
 	}
 }
 
@@ -182,7 +196,7 @@ func TestExpiredCredentialsOpenNoRelayAndKeepOneUntilItsMatchEnds(t *testing.T) 
 	r.refused(server, "401")
 	r.ok(client.CreatePermission(relay.LocalAddr()))
 	r.over.Store(true)
-	r.until("the relay is closed", func() bool { return r.Stats().Relays+r.server.AllocationCount() == 0 })
+	r.until("the relay is closed", func() bool { return r.Stats().Relays+r.datagrams[r.config.Address].AllocationCount() == 0 })
 }
 
 func TestRelaysAreCapped(t *testing.T) {

@@ -1,7 +1,6 @@
 package relay
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"math/rand/v2"
@@ -16,31 +15,35 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
 )
 
 const (
-	// A browser opens a relay for each link over each of UDP and TCP. maxPerPeer lets it
-	// replace every link of a full match before the old relays have lapsed.
-	maxPerPeer  = 4 * msgs.MaxPlayers
-	maxPerMatch = maxPerPeer * msgs.MaxPlayers
-	// maxPerHost is for a whole match behind one router.
-	maxPerHost = 2 * msgs.MaxPlayers * msgs.MaxPlayers
+	// A browser opens a relay for each link over each of UDP, TCP and TLS that the server has.
+	// maxPerPeer, which is for the first two, lets it replace every link of a full match before the
+	// old relays have lapsed.
+	maxPerPeer = 4 * msgs.MaxPlayers
+	// maxPerPeerWithTLS is the same for all three.
+	maxPerPeerWithTLS = 6 * msgs.MaxPlayers
 	// portTries finds a free port even in a range that is nine tenths full.
 	portTries = 100
 )
 
 // relays opens the sockets that pion relays through, and keeps their accounts.
 type relays struct {
-	config *TURN
-	filter filter
-	bind   netip.Addr
-	gate   *gate
+	config  *TURN
+	filter  filter
+	machine *machine
+	bind    netip.Addr // the server's
+	gate    *gate
+
+	perPeer, perMatch, perHost int // relays
 
 	total            *rate.Limiter
 	relayed, dropped atomic.Uint64
 
 	mutex   sync.Mutex
-	ports   map[uint16]*socket
+	ports   map[netip.AddrPort]*socket // by public address
 	peers   map[user]*account
 	matches map[msgs.Code]int
 	hosts   map[netip.Addr]int
@@ -51,16 +54,19 @@ type account struct {
 	bytes  *rate.Limiter
 }
 
-func newRelays(config *TURN, bind netip.Addr) *relays {
-	// On a machine with several addresses, answers must leave from the one that peers were given.
-	if trial, err := net.ListenUDP("udp4", &net.UDPAddr{IP: config.Address.AsSlice()}); err == nil {
-		bind = config.Address
-		_ = trial.Close()
+func newRelays(config *TURN, m *machine, bind netip.Addr) *relays {
+	r := &relays{
+		config: config, machine: m, bind: bind, total: perSecond(config.TotalRate), perPeer: maxPerPeer,
+		filter: filter{config.addresses(), config.Allowed, m.has},
+		ports:  map[netip.AddrPort]*socket{}, peers: map[user]*account{}, matches: map[msgs.Code]int{}, hosts: map[netip.Addr]int{},
 	}
-	return &relays{
-		config: config, filter: filter{config.Address, config.Allowed}, bind: bind, total: perSecond(config.TotalRate),
-		ports: map[uint16]*socket{}, peers: map[user]*account{}, matches: map[msgs.Code]int{}, hosts: map[netip.Addr]int{},
+	if config.TLS != nil {
+		r.perPeer = maxPerPeerWithTLS
 	}
+	r.perMatch = r.perPeer * msgs.MaxPlayers
+	r.perHost = r.perMatch / 2 // a whole match behind one router
+	r.gate = &gate{limit: config.MaxRelays, perHost: r.perHost, conns: map[netip.AddrPort]net.Conn{}, hosts: map[netip.Addr]int{}}
+	return r
 }
 
 func perSecond(bytes int) *rate.Limiter { return rate.NewLimiter(rate.Limit(bytes), bytes) }
@@ -71,17 +77,9 @@ func add[K comparable](counts map[K]int, key K, change int) {
 	}
 }
 
-func addrPortOf(address net.Addr) netip.AddrPort {
-	var found netip.AddrPort
-	if known, ok := address.(interface{ AddrPort() netip.AddrPort }); ok {
-		found = known.AddrPort()
-	}
-	return netip.AddrPortFrom(found.Addr().Unmap(), found.Port())
-}
-
 func (r *relays) countClient(client net.Addr, change int) {
 	r.mutex.Lock()
-	add(r.hosts, addrPortOf(client).Addr(), change)
+	add(r.hosts, hostOf(addrPortOf(client)), change)
 	r.mutex.Unlock()
 	if _, tcp := client.(*net.TCPAddr); tcp {
 		r.gate.setRelaying(addrPortOf(client), change > 0)
@@ -91,15 +89,15 @@ func (r *relays) countClient(client net.Addr, change int) {
 func (r *relays) hasRoomFor(id, _ string, client net.Addr) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.hosts[addrPortOf(client).Addr()] < maxPerHost && r.withinQuota(user(id))
+	return r.hosts[hostOf(addrPortOf(client))] < r.perHost && r.withinQuota(user(id))
 }
 
 func (r *relays) withinQuota(who user) bool {
-	return len(r.ports) < r.config.MaxRelays && r.matches[who.code()] < maxPerMatch &&
-		(r.peers[who] == nil || r.peers[who].relays < maxPerPeer)
+	return len(r.ports) < r.config.MaxRelays && r.matches[who.code()] < r.perMatch &&
+		(r.peers[who] == nil || r.peers[who].relays < r.perPeer)
 }
 
-var errNotOffered = errors.New("only UDP over IPv4 is relayed, on a port of the server's choice and within quota")
+var errNotOffered = errors.New("only UDP is relayed, in the server's families, on a port of its choice and within quota")
 
 func (*relays) Validate() error                                        { return nil }
 func (*relays) AllocateConn(turn.AllocateConnConfig) (net.Conn, error) { return nil, errNotOffered }
@@ -113,7 +111,8 @@ func (r *relays) AllocatePacketConn(request turn.AllocateListenerConfig) (net.Pa
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	who := user(request.UserID)
-	if request.Network != "udp4" || request.RequestedPort != 0 || who == "" || !r.withinQuota(who) {
+	public := r.config.addressIn(request.Network)
+	if !public.IsValid() || request.RequestedPort != 0 || who == "" || !r.withinQuota(who) {
 		return nil, nil, errNotOffered
 	}
 	var conn *net.UDPConn
@@ -124,22 +123,34 @@ func (r *relays) AllocatePacketConn(request turn.AllocateListenerConfig) (net.Pa
 			return nil, nil, err
 		}
 		port = r.config.FirstPort + uint16(rand.N(int(r.config.LastPort-r.config.FirstPort)+1))
-		conn, err = net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(r.bind, port)))
+		conn, err = net.ListenUDP(request.Network, net.UDPAddrFromAddrPort(netip.AddrPortFrom(r.localFor(public), port)))
 	}
 	if r.peers[who] == nil {
 		r.peers[who] = &account{bytes: perSecond(r.config.PeerRate)}
 	}
-	s := &socket{PacketConn: conn, relays: r, port: port, user: who, account: r.peers[who]}
-	r.ports[port] = s
+	s := &socket{PacketConn: transport.SkipOversized(conn), relays: r, public: netip.AddrPortFrom(public, port), user: who, account: r.peers[who]}
+	r.ports[s.public] = s
 	s.account.relays++
 	add(r.matches, who.code(), 1)
-	return s, net.UDPAddrFromAddrPort(netip.AddrPortFrom(r.config.Address, port)), nil
+	return s, net.UDPAddrFromAddrPort(s.public), nil
 }
 
-func (r *relays) isRelay(port uint16) bool {
+// localFor returns where to bind a relay, so that what it sends leaves from its public address.
+// Behind a cloud's NAT that is not one of the machine's own.
+func (r *relays) localFor(public netip.Addr) netip.Addr {
+	switch {
+	case r.machine.has(public):
+		return public
+	case !r.bind.IsUnspecified() && r.bind.Is4() == public.Is4():
+		return r.bind
+	}
+	return netip.Addr{}
+}
+
+func (r *relays) isRelay(public netip.AddrPort) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.ports[port] != nil
+	return r.ports[public] != nil
 }
 
 func (r *relays) all() []*socket {
@@ -148,17 +159,11 @@ func (r *relays) all() []*socket {
 	return slices.Collect(maps.Values(r.ports))
 }
 
-// reapUntil relies on pion to end an allocation whose socket has closed.
-func (r *relays) reapUntil(ctx context.Context) {
-	for ctx.Err() == nil {
-		select {
-		case <-time.After(reapEvery):
-		case <-ctx.Done():
-		}
-		for _, s := range r.all() {
-			if ctx.Err() != nil || !r.config.Live(s.user.code()) {
-				_ = s.Close() // pion may have done so already
-			}
+// reap closes the relays of matches that are over. pion ends an allocation whose socket has closed.
+func (r *relays) reap(live func(msgs.Code) bool) {
+	for _, s := range r.all() {
+		if !live(s.user.code()) {
+			_ = s.Close() // pion may have done so already
 		}
 	}
 }
@@ -167,7 +172,7 @@ func (r *relays) reapUntil(ctx context.Context) {
 type socket struct {
 	net.PacketConn
 	relays  *relays
-	port    uint16
+	public  netip.AddrPort
 	user    user
 	account *account
 }
@@ -203,10 +208,10 @@ func (s *socket) Close() error {
 	r := s.relays
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.ports[s.port] != s {
+	if r.ports[s.public] != s {
 		return nil
 	}
-	delete(r.ports, s.port)
+	delete(r.ports, s.public)
 	add(r.matches, s.user.code(), -1)
 	if s.account.relays--; s.account.relays == 0 {
 		delete(r.peers, s.user)
