@@ -57,6 +57,7 @@ type Arena struct {
 	openDoor *engine.Action[world.OpenDoor]
 	trip     *engine.Action[world.Trip]
 	score    *engine.Action[world.Score]
+	stop     *engine.Action[stopCountdown]
 
 	fire      *engine.Message[ship.Fire]
 	bullet    *engine.Message[ship.Bullet]
@@ -156,6 +157,7 @@ func (a *Arena) defineMenus() {
 	a.Swap = menu(a, "swap", engine.Admins, (*World).canSwap, (*World).swap)
 	a.Adjust = menu(a, "adjust", engine.Admins, (*World).canAdjust, (*World).adjust)
 	a.SetWeather = menu(a, "weather", engine.Admins, (*World).canSetWeather, (*World).setWeather)
+	a.stop = menu(a, "stop_countdown", engine.Players, (*World).canStopCountdown, (*World).stopCountdown)
 }
 
 func menu[A any](a *Arena, name string, group engine.Group, check func(*World, engine.Context, A) error, execute func(*World, engine.Context, A)) *engine.Action[A] {

@@ -26,11 +26,11 @@ const (
 // fights whom it meets.
 type Bot struct {
 	pilot *Pilot
-	chart chart
+	paths pathfinder
 
 	rethinkAt time.Duration
 	aimOff    float64
-	whim      float64 // from 0 to 1, and drawn anew at each rethink
+	chance    float64 // from 0 to 1, and drawn anew at each rethink
 	kills     int
 }
 
@@ -45,13 +45,13 @@ func (b *Bot) Controls() Controls {
 		return Controls{}
 	}
 	if p.now >= b.rethinkAt || b.rethinkAt > p.now+rethinkEvery {
-		b.rethinkAt, b.aimOff, b.whim = p.now+rethinkEvery, aimError*(2*p.random.Float64()-1), p.random.Float64()
+		b.rethinkAt, b.aimOff, b.chance = p.now+rethinkEvery, aimError*(2*p.random.Float64()-1), p.random.Float64()
 	}
-	b.chart.update(w, p.now)
+	b.paths.update(w, p.now)
 	controls := b.steer(seat)
 	kills := w.Fighter(seat).Kills
 	controls.Taunt, b.kills = kills > b.kills, kills
-	controls.Mine, controls.Headlights = b.whim < 0.15, w.WeatherIn(p.Ship.Room) == world.Fog
+	controls.Mine, controls.Headlights = b.chance < 0.15, w.WeatherIn(p.Ship.Room) == world.Fog
 	// A spread gun is worth giving up for a lance that someone has dropped.
 	controls.Drop = w.PrimaryOf(seat) == ship.Spread && !p.Ship.Flags.Has(ship.CarryingFlag) && b.seesDropped(world.LanceGun)
 	return controls
@@ -61,21 +61,21 @@ func (b *Bot) steer(seat world.Seat) Controls {
 	p := b.pilot
 	enemy, distance := p.nearestEnemy(p.Ship.Position)
 	inSight := distance < fightRange && p.terrain.clear(p.Ship.Position, enemy.Position, 1)
-	errand, cost := b.bestErrand(seat)
-	mission, quarry, onMission := b.mission(seat)
+	destination, cost := b.bestPickup(seat)
+	mission, target, onMission := b.mission(seat)
 	switch carrying := p.Ship.Flags.Has(ship.CarryingFlag); {
-	case quarry != nil && quarry.Position.Distance(p.Ship.Position) < fightRange && p.terrain.clear(p.Ship.Position, quarry.Position, 1):
-		return b.attack(quarry)
+	case target != nil && target.Position.Distance(p.Ship.Position) < fightRange && p.terrain.clear(p.Ship.Position, target.Position, 1):
+		return b.attack(target)
 	case inSight && (!onMission && distance < 1.5*cost || onMission && !carrying && distance < keepAway):
 		return b.attack(enemy)
 	case onMission && cost > detour:
-		errand = mission
+		destination = mission
 	case math.IsInf(cost, 1) && enemy != nil:
-		errand = enemy.Position
+		destination = enemy.Position
 	case math.IsInf(cost, 1):
 		return Controls{Turn: 0.4, Thrust: 0.6}
 	}
-	controls := b.travel(errand)
+	controls := b.travel(destination)
 	if inSight {
 		_, off := b.turnTo(enemy.Position.Sub(p.Ship.Position).Bearing())
 		controls.Fire = off < fireCone
@@ -84,7 +84,7 @@ func (b *Bot) steer(seat world.Seat) Controls {
 }
 
 // mission returns where the mode wants this bot, and whose ship is there if one must be shot down.
-func (b *Bot) mission(seat world.Seat) (at space.Vector, quarry *Ship, onMission bool) {
+func (b *Bot) mission(seat world.Seat) (at space.Vector, target *Ship, onMission bool) {
 	p := b.pilot
 	w := p.World()
 	if goal, has := w.GoalOf(w.teamOf(seat)); has && w.Deliverable(seat) == nil {
@@ -102,19 +102,19 @@ func (b *Bot) mission(seat world.Seat) (at space.Vector, quarry *Ship, onMission
 			}
 		}
 		if d := place.Distance(p.Ship.Position); d < nearest && (carrier != nil || prize.Pickup != 0 && w.wants(seat, prize)) {
-			at, quarry, nearest = place, carrier, d
+			at, target, nearest = place, carrier, d
 		}
 	}
-	return at, quarry, !math.IsInf(nearest, 1)
+	return at, target, !math.IsInf(nearest, 1)
 }
 
-// bestErrand weighs the distance of each pickup and trigger against the need for it.
-func (b *Bot) bestErrand(seat world.Seat) (at space.Vector, cost float64) {
+// bestPickup weighs the distance of each pickup and trigger against the need for it.
+func (b *Bot) bestPickup(seat world.Seat) (at space.Vector, cost float64) {
 	p := b.pilot
 	w := p.World()
 	cost = math.Inf(1)
 	weigh := func(place space.Vector, need float64) {
-		if c := place.Distance(p.Ship.Position) / need; c < cost && b.chart.reaches(p.Ship.Position, place) {
+		if c := place.Distance(p.Ship.Position) / need; c < cost && b.paths.reaches(p.Ship.Position, place) {
 			at, cost = place, c
 		}
 	}
@@ -169,7 +169,7 @@ func (b *Bot) attack(enemy *Ship) Controls {
 func (b *Bot) travel(goal space.Vector) Controls {
 	const cruise = 420
 	own := &b.pilot.Ship
-	way := b.chart.waypoint(own.Position, goal).Sub(own.Position)
+	way := b.paths.waypoint(own.Position, goal).Sub(own.Position)
 	turn, off := b.turnTo(way.Unit().Scale(cruise).Sub(own.Velocity.Scale(0.6)).Bearing())
 	return Controls{Turn: turn, Thrust: max(0, 1-off), Turbo: off < 0.1 && way.Length() > fightRange}
 }

@@ -27,7 +27,7 @@ const (
 
 // strike lets one end judge a bolt that has met a ship, as the match's settings say.
 func (p *Pilot) strike(bolt *Bolt, target *Ship) {
-	p.see(Impact, bolt.Position, bolt.Shooter, uint8(bolt.Weapon))
+	p.addSight(Impact, bolt.Position, bolt.Shooter, uint8(bolt.Weapon))
 	settings := p.World().Net
 	hit := ship.Hit{
 		Full: settings.FullUpdates, Weapon: bolt.Weapon, Damage: bolt.damage, Recoil: bolt.Velocity.Unit().Scale(guns[bolt.Weapon].recoil),
@@ -35,17 +35,17 @@ func (p *Pilot) strike(bolt *Bolt, target *Ship) {
 	}
 	switch {
 	case settings.TargetDecides && target == &p.Ship:
-		p.suffer(bolt.Shooter, hit)
+		p.takeDamage(bolt.Shooter, hit)
 	case !settings.TargetDecides && bolt.Shooter == p.match.Self():
-		p.try(p.arena.hit.Send(p.match, hit, target.Player.ID))
+		p.noteError(p.arena.hit.Send(p.match, hit, target.Player.ID))
 	}
 }
 
-// weighClaim believes a hit if this ship was where the shooter says, at the time that it drew.
-func (p *Pilot) weighClaim(shooter engine.PlayerID, hit ship.Hit) {
+// checkHit believes a hit if this ship was where the shooter says, at the time that it drew.
+func (p *Pilot) checkHit(shooter engine.PlayerID, hit ship.Hit) {
 	then, known := p.arena.Ships.Rewound(p.match, p.match.Self(), hit.At.Near(p.match.Clock()))
 	if known && !p.World().Net.TargetDecides && hit.Life == p.Ship.Life && then.Value.Position.Distance(hit.Where) <= claimSlack {
-		p.suffer(shooter, hit)
+		p.takeDamage(shooter, hit)
 	}
 }
 
@@ -57,14 +57,14 @@ func (p *Pilot) blast(owner engine.PlayerID, weapon ship.Weapon, at space.Vector
 		return
 	}
 	p.until.spin = p.now + spinTime
-	p.suffer(owner, ship.Hit{Weapon: weapon, Damage: uint8(guns[weapon].damage * force), Recoil: away.Unit().Scale(guns[weapon].recoil * force)})
+	p.takeDamage(owner, ship.Hit{Weapon: weapon, Damage: uint8(guns[weapon].damage * force), Recoil: away.Unit().Scale(guns[weapon].recoil * force)})
 }
 
 func (p *Pilot) vulnerable() bool {
 	return p.Ship.Alive() && p.now >= p.until.protection && p.World().Phase == Playing && p.Seat() != 0
 }
 
-func (p *Pilot) suffer(shooter engine.PlayerID, hit ship.Hit) {
+func (p *Pilot) takeDamage(shooter engine.PlayerID, hit ship.Hit) {
 	if !p.vulnerable() {
 		return
 	}
@@ -77,9 +77,9 @@ func (p *Pilot) suffer(shooter engine.PlayerID, hit ship.Hit) {
 	}
 	s.Mode, s.Flags, p.until = ship.Dying, 0, timers{dying: p.now + dyingTime, limbo: p.now + limboTime}
 	at := s.Position.Round()
-	p.owed = append(p.owed, p.arena.died.With(world.ShipDied{Killer: p.World().Find(shooter), Weapon: hit.Weapon, At: at}))
-	p.see(Shockwave, s.Position, p.match.Self(), 0)
-	p.try(p.arena.shockwave.Send(p.match, ship.Shockwave{At: at}, p.within(shockwaveRange)...))
+	p.unsent = append(p.unsent, p.arena.died.With(world.ShipDied{Killer: p.World().Find(shooter), Weapon: hit.Weapon, At: at}))
+	p.addSight(Shockwave, s.Position, p.match.Self(), 0)
+	p.noteError(p.arena.shockwave.Send(p.match, ship.Shockwave{At: at}, p.within(shockwaveRange)...))
 }
 
 func raise(value *uint8, by int32) { *value = uint8(min(255, int32(*value)+by)) }

@@ -26,52 +26,8 @@ const (
 	// spinOut is how fast a blast spins a ship, which its pilot cannot help.
 	spinOut = 7.0
 
-	protectionTime = 1500 * time.Millisecond
-	flashTime      = 120 * time.Millisecond
+	flashTime = 120 * time.Millisecond
 )
-
-// live moves the ship through its life: out of the match, into it, down, and back.
-func (p *Pilot) live(f *Fighter) {
-	w, s := p.World(), &p.Ship
-	switch {
-	case !f.Fighting || w.Phase == Lobby:
-		s.Mode = ship.Watching
-	case w.Phase == Scores:
-		s.Mode = ship.GameOver
-	case p.round != w.Round && w.Phase == Countdown:
-		// Seats spread the first spawns with no need to agree, and rounds vary them.
-		spawns := w.Level().Spawns
-		p.spawn(f, spawns[(s.Player.Seat+int(w.Round))%len(spawns)].Vector())
-	case p.round != w.Round, s.Mode == ship.Watching, s.Mode == ship.GameOver, s.Mode == ship.Limbo && p.now >= p.until.limbo:
-		p.spawn(f, p.quietSpawn())
-	case s.Mode == ship.Dying && p.now >= p.until.dying:
-		s.Mode = ship.Limbo
-	}
-}
-
-// quietSpawn picks the better of two places, which avoids crowds without being predictable.
-func (p *Pilot) quietSpawn() (at space.Vector) {
-	spawns, room := p.World().Level().Spawns, -1.0
-	for range 2 {
-		place, nearest := spawns[p.random.IntN(len(spawns))].Vector(), math.Inf(1)
-		for _, other := range p.Others {
-			nearest = min(nearest, other.Position.Distance(place))
-		}
-		if nearest > room {
-			at, room = place, nearest
-		}
-	}
-	return at
-}
-
-func (p *Pilot) spawn(f *Fighter, at space.Vector) {
-	p.Ship.Body = Body{
-		Mode: ship.Flying, Hull: uint8(f.Stats[world.MaxHull]), Life: p.Ship.Life,
-		Orientation: space.Facing(p.World().Level().Centre.Vector().Sub(at).Bearing()),
-	}
-	p.round, p.until = p.World().Round, timers{protection: p.now + protectionTime}
-	p.teleport(at)
-}
 
 func (p *Pilot) teleport(to space.Vector) {
 	s := &p.Ship
@@ -134,8 +90,8 @@ func (p *Pilot) advance(elapsed float64) {
 	}
 }
 
-// showCondition puts into the update what follows from the state and from the pilot's timers.
-func (p *Pilot) showCondition(seat world.Seat) {
+// updateFlags puts into the update what follows from the state and from the pilot's timers.
+func (p *Pilot) updateFlags(seat world.Seat) {
 	w, s, until := p.World(), &p.Ship, &p.until
 	orbiters, _ := w.Holding(seat, world.OrbitingGun)
 	pods, _ := w.Holding(seat, world.PowerPod)

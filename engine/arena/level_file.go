@@ -34,7 +34,7 @@ func ParseLevel(file []byte) (Level, error) {
 	p := &levelParser{names: map[string]map[string]uint8{"door": {}, "variable": {}, "item": {}}}
 	for i, text := range lines {
 		text, _, _ = strings.Cut(text, "#")
-		p.words, p.line = words{rest: strings.Fields(strings.ReplaceAll(text, ",", " "))}, i+1
+		p.tokens, p.line = tokens{rest: strings.Fields(strings.ReplaceAll(text, ",", " "))}, i+1
 		if len(p.rest) == 0 {
 			continue
 		}
@@ -49,7 +49,7 @@ func ParseLevel(file []byte) (Level, error) {
 }
 
 type levelParser struct {
-	words
+	tokens
 	line    int
 	begun   bool
 	level   Level

@@ -67,7 +67,7 @@ func TestEverythingInTheShippedLevelsCanBeReached(t *testing.T) {
 			level.Doors[i].Locked = false
 		}
 		w := newWorld(Options{Levels: []Level{level}})
-		var c chart
+		var c pathfinder
 		c.update(&w, 0)
 		places := slices.Concat(level.Goals, level.Spawns)
 		for _, item := range level.Items {

@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// words reads one line of a level file. Its first error stays, so a statement reads all of its
+// tokens reads one line of a level file. Its first error stays, so a statement reads all of its
 // parts and is checked once.
-type words struct {
+type tokens struct {
 	rest []string
 	err  error
 }
 
-func (w *words) fail(format string, args ...any) {
+func (w *tokens) fail(format string, args ...any) {
 	if w.err == nil {
 		w.err = fmt.Errorf(format, args...)
 	}
 }
 
-func (w *words) word(what string) (word string) {
+func (w *tokens) word(what string) (word string) {
 	if len(w.rest) == 0 {
 		w.fail("the line ends where %s should be", what)
 		return ""
@@ -28,9 +28,9 @@ func (w *words) word(what string) (word string) {
 	return word
 }
 
-func (w *words) keyword() string { return strings.ToLower(w.word("a keyword")) }
+func (w *tokens) keyword() string { return strings.ToLower(w.word("a keyword")) }
 
-func (w *words) number(what string, least, most int) int {
+func (w *tokens) number(what string, least, most int) int {
 	word := w.word(what)
 	n, err := strconv.Atoi(strings.Replace(word, "\u2212", "-", 1)) // a word processor's minus
 	if err != nil || n < least || n > most {
@@ -40,7 +40,7 @@ func (w *words) number(what string, least, most int) int {
 }
 
 // option takes the next word if it is the one given.
-func (w *words) option(word string) bool {
+func (w *tokens) option(word string) bool {
 	if len(w.rest) == 0 || !strings.EqualFold(w.rest[0], word) {
 		return false
 	}
@@ -49,7 +49,7 @@ func (w *words) option(word string) bool {
 }
 
 // options reads those that follow, in any order.
-func (w *words) options(readers map[string]func()) {
+func (w *tokens) options(readers map[string]func()) {
 	for w.err == nil && len(w.rest) > 0 && readers[strings.ToLower(w.rest[0])] != nil {
 		readers[w.keyword()]()
 	}

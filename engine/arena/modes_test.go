@@ -102,6 +102,7 @@ func definitions(d *duel) (names []string) {
 
 // useTheMenus sends what people send and bots do not, in a match with a relay, a handover, a fork and a kick.
 func useTheMenus(t *testing.T, covered coverage) {
+	covered.collect(unreadyInTheCountdown(t))
 	d, f := hall(t, 4, world.Rules{}, "")
 	covered.collect(d)
 	admin, a := f[0], d.arena

@@ -15,8 +15,8 @@ const (
 	maxRoutes = 64
 )
 
-// chart finds a bot's way round walls, on a grid.
-type chart struct {
+// pathfinder finds a bot's way round walls, on a grid.
+type pathfinder struct {
 	terrain, latest terrain
 	columns, rows   int
 	open            []bool
@@ -24,9 +24,9 @@ type chart struct {
 	routes map[int][]int32
 }
 
-// update redraws the chart if a locked door or the level has changed.
-func (c *chart) update(w *World, now time.Duration) {
-	if c.latest.survey(w, now, true); c.routes != nil && c.latest.bounds == c.terrain.bounds && slices.Equal(c.latest.solid, c.terrain.solid) {
+// update rebuilds the grid if a locked door or the level has changed.
+func (c *pathfinder) update(w *World, now time.Duration) {
+	if c.latest.update(w, now, true); c.routes != nil && c.latest.bounds == c.terrain.bounds && slices.Equal(c.latest.solid, c.terrain.solid) {
 		return
 	}
 	c.terrain, c.latest, c.routes = c.latest, c.terrain, map[int][]int32{}
@@ -38,13 +38,13 @@ func (c *chart) update(w *World, now time.Duration) {
 	}
 }
 
-func (c *chart) centre(cell int) space.Vector {
+func (c *pathfinder) centre(cell int) space.Vector {
 	bounds := c.terrain.bounds
 	return space.Vector{X: float64(int(bounds.Left) + cell%c.columns*cellSize + cellSize/2), Y: float64(int(bounds.Top) + cell/c.columns*cellSize + cellSize/2)}
 }
 
 // cell returns the open cell nearest to a place, if that is beside one.
-func (c *chart) cell(at space.Vector) int {
+func (c *pathfinder) cell(at space.Vector) int {
 	bounds := c.terrain.bounds
 	column, row := int(at.X-float64(bounds.Left))/cellSize, int(at.Y-float64(bounds.Top))/cellSize
 	own := max(0, min(c.rows-1, row))*c.columns + max(0, min(c.columns-1, column))
@@ -57,7 +57,7 @@ func (c *chart) cell(at space.Vector) int {
 }
 
 // route floods the grid outwards from a goal.
-func (c *chart) route(goal int) []int32 {
+func (c *pathfinder) route(goal int) []int32 {
 	if known := c.routes[goal]; known != nil {
 		return known
 	}
@@ -79,12 +79,12 @@ func (c *chart) route(goal int) []int32 {
 	return next
 }
 
-func (c *chart) reaches(from, goal space.Vector) bool {
+func (c *pathfinder) reaches(from, goal space.Vector) bool {
 	return c.terrain.clear(from, goal, 0) || c.route(c.cell(goal))[c.cell(from)] >= 0
 }
 
 // waypoint returns the furthest place on the way to a goal that a ship can fly straight to.
-func (c *chart) waypoint(from, goal space.Vector) space.Vector {
+func (c *pathfinder) waypoint(from, goal space.Vector) space.Vector {
 	const clearance = ShipRadius - 6
 	if c.terrain.clear(from, goal, clearance) {
 		return goal

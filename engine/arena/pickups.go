@@ -230,8 +230,8 @@ func (w *World) scatter(seat world.Seat, at space.Point, now time.Duration) {
 	}
 }
 
-// confiscate puts back into the level what a player carried who has no ship any more.
-func (w *World) confiscate(seat world.Seat, now time.Duration) {
+// returnItems puts back into the level what a player carried who has no ship any more.
+func (w *World) returnItems(seat world.Seat, now time.Duration) {
 	for slot := range w.Carried(seat) {
 		if slot.Item == world.Flag {
 			w.announce(FlagEscaped, seat, slot.Team)

@@ -40,16 +40,20 @@ type Pilot struct {
 	random  *rand.Rand
 	now     time.Duration // match time at the last step
 	terrain terrain
-	round   uint32 // in which the ship was last spawned
-	joins   bool   // it has yet to ask for a part in the fight
-	watches bool   // it has yet to give up a part that its seat kept
+	round   uint32      // in which the ship was last spawned
+	start   space.Point // where it waited for that round to begin
+	joins   bool        // it has yet to ask for a part in the fight
+	watches bool        // it has yet to give up a part that its seat kept
+	fought  bool        // it had a part in the fight at the last step
+	ready   bool        // as the player last said
+	unready bool        // the player has taken that back since the last step
 
 	sights   []Sight
 	until    timers
-	errands  map[errand]*attempt
-	owed     []engine.Step // reports that the engine has had no room for yet
+	requests map[requestKey]*openRequest
+	unsent   []engine.Step // reports that the engine has had no room for yet
 	spending map[engine.Request]world.Item
-	problems []error
+	errs     []error
 }
 
 // timers are the match times until which something lasts.
@@ -108,7 +112,7 @@ func (p *Pilot) Sights() []Sight {
 func (a *Arena) NewPilot(match *engine.Match, fights bool, random *rand.Rand) *Pilot {
 	return &Pilot{
 		arena: a, match: match, random: random, joins: fights, watches: !fights,
-		errands: map[errand]*attempt{}, spending: map[engine.Request]world.Item{},
+		requests: map[requestKey]*openRequest{}, spending: map[engine.Request]world.Item{},
 	}
 }
 
@@ -125,7 +129,7 @@ func (p *Pilot) Handle(event engine.Event) {
 		p.receive(e.From, e.Value)
 	case engine.Confirmed:
 		p.settle(e.Request)
-		p.feel(e)
+		p.applyEntry(e)
 	case engine.Refused:
 		p.settle(e.Request)
 	}
@@ -141,34 +145,37 @@ func (p *Pilot) receive(from engine.PlayerID, message any) {
 	case ship.TitanBits:
 		p.burst(from, m)
 	case ship.Hit:
-		p.weighClaim(from, m)
+		p.checkHit(from, m)
 	case ship.Shockwave:
-		p.see(Shockwave, m.At.Vector(), from, 0)
+		p.addSight(Shockwave, m.At.Vector(), from, 0)
 		p.blast(from, ship.Blast, m.At.Vector())
 	case ship.Taunt:
 		at, _, _ := p.arena.Locate(p.match, from)
-		p.see(Taunt, at, from, m.Variant)
+		p.addSight(Taunt, at, from, m.Variant)
 	}
 }
 
-// feel does to the ship what an entry means for it. An item takes effect only now, when nobody
+// applyEntry does to the ship what an entry means for it. An item takes effect only now, when nobody
 // else can have it.
-func (p *Pilot) feel(e engine.Confirmed) {
+func (p *Pilot) applyEntry(e engine.Confirmed) {
 	switch action := e.Action.(type) {
 	case world.Take:
 		item, at := e.Result.Data.(world.Item), e.Result.Position
-		if p.see(Pickup, space.Vector{X: float64(at.X), Y: float64(at.Y)}, e.Player, uint8(item)); e.Request != 0 {
+		if p.addSight(Pickup, space.Vector{X: float64(at.X), Y: float64(at.Y)}, e.Player, uint8(item)); e.Request != 0 {
 			p.use(item)
 		}
 	case world.Detonate:
 		mine := e.Result.Data.(Mine)
 		owner := p.World().Fighters[mine.Owner-1].ID
-		p.see(Explosion, mine.At.Vector(), owner, uint8(ship.Mine))
+		p.addSight(Explosion, mine.At.Vector(), owner, uint8(ship.Mine))
 		p.blast(owner, ship.Mine, mine.At.Vector())
 	case world.ShipDied:
-		p.see(Explosion, action.At.Vector(), e.Player, uint8(action.Weapon))
+		p.addSight(Explosion, action.At.Vector(), e.Player, uint8(action.Weapon))
 	case world.Status:
-		p.joins, p.watches = p.joins && e.Request == 0, p.watches && e.Request == 0
+		if e.Request != 0 {
+			p.joins, p.watches = false, false
+			p.ready, p.unready = action.Ready, p.ready && !action.Ready
+		}
 	case world.Give:
 		if action.Who == p.Seat() {
 			p.use(action.Item)
@@ -184,16 +191,16 @@ func (p *Pilot) feel(e engine.Confirmed) {
 	}
 }
 
-func (p *Pilot) see(kind SightKind, at space.Vector, who engine.PlayerID, variant uint8) {
+func (p *Pilot) addSight(kind SightKind, at space.Vector, who engine.PlayerID, variant uint8) {
 	if len(p.sights) < maxSights {
 		p.sights = append(p.sights, Sight{kind, at, who, variant})
 	}
 }
 
-// try notes what the engine would not take, for Step to return.
-func (p *Pilot) try(err error) {
-	if err != nil && len(p.problems) < 8 {
-		p.problems = append(p.problems, err)
+// noteError notes what the engine would not take, for Step to return.
+func (p *Pilot) noteError(err error) {
+	if err != nil && len(p.errs) < 8 {
+		p.errs = append(p.errs, err)
 	}
 }
 
@@ -206,15 +213,15 @@ func (p *Pilot) Step(controls Controls) error {
 	}
 	elapsed := max(0, min(now-p.now, longestFrame)).Seconds()
 	p.now = now
-	p.terrain.survey(p.World(), now, false)
+	p.terrain.update(p.World(), now, false)
 	p.followOthers()
 	if seat := p.Seat(); seat != 0 {
 		p.play(seat, controls, elapsed)
 	}
 	p.flyBolts(elapsed)
 
-	err := errors.Join(p.problems...)
-	p.problems = p.problems[:0]
+	err := errors.Join(p.errs...)
+	p.errs = p.errs[:0]
 	return err
 }
 
@@ -222,19 +229,19 @@ func (p *Pilot) play(seat world.Seat, controls Controls, elapsed float64) {
 	w := p.World()
 	if self, present := p.match.Player(p.match.Self()); present {
 		p.Ship.Player = self
-		p.takePart(w.Fighter(seat))
+		p.updateStatus(w.Fighter(seat))
 	}
-	p.live(w.Fighter(seat))
+	p.updateLife(w.Fighter(seat))
 	moving := p.Ship.Alive() && w.Phase == Playing && !p.match.Paused()
 	if moving {
 		p.fly(controls, elapsed)
 	}
-	p.showCondition(seat)
+	p.updateFlags(seat)
 	if moving {
 		p.useWeapons(seat, controls)
-		p.runErrands(seat, controls)
+		p.requestNearby(seat, controls)
 	}
-	p.payDebts()
+	p.sendReports()
 
 	body := p.Ship.Body
 	if !moving {
@@ -242,21 +249,7 @@ func (p *Pilot) play(seat world.Seat, controls Controls, elapsed float64) {
 	}
 	// A player who has never had a ship streams nothing.
 	if _, streams := p.arena.Ships.Get(p.match, p.match.Self()); streams || body.Mode != ship.Watching {
-		p.try(p.arena.Ships.Publish(p.match, body))
-	}
-}
-
-// takePart asks once for a ship, or gives up one that waited with the seat. It also gives it up while
-// the player's group may not play.
-func (p *Pilot) takePart(f *Fighter) {
-	allowed := p.match.Permits(p.match.Account(f.ID).Group, "take")
-	switch {
-	case p.joins && allowed && !f.Fighting:
-		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{Fighting: true}))
-	case f.Fighting && (p.watches || !allowed):
-		p.ask(errand{kind: "status"}, p.arena.Status.With(world.Status{}))
-	default:
-		p.joins, p.watches = false, false
+		p.noteError(p.arena.Ships.Publish(p.match, body))
 	}
 }
 

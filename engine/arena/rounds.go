@@ -83,12 +83,22 @@ func (w *World) end(now time.Duration) {
 	for i := range w.Fighters {
 		w.Fighters[i].Ready = false
 	}
-	who, team := w.Leader()
+	who, team := w.ahead()
 	w.announce(RoundEnded, who, team)
 }
 
 // Leader returns the team that is ahead or, with no teams, the player. In a draw both are zero.
+// During [Scores] it returns the round's winner, whoever has left or stopped fighting since.
 func (w *World) Leader() (world.Seat, world.Team) {
+	for _, a := range slices.Backward(w.News) {
+		if w.Phase == Scores && a.Kind == RoundEnded {
+			return a.Who, a.Team
+		}
+	}
+	return w.ahead()
+}
+
+func (w *World) ahead() (world.Seat, world.Team) {
 	scores := map[int][]int{}
 	best, teams := 0, int(w.Rules.TeamCount())
 	enter := func(index, score int) {
@@ -127,6 +137,25 @@ func (w *World) checkReady(now time.Duration) {
 	}
 }
 
+// stopCountdown goes back to the lobby, for a player who is no longer ready. It is an action of its
+// own because recorded matches hold changes of status that stopped nothing.
+type stopCountdown struct{}
+
+func (w *World) canStopCountdown(at engine.Context, _ stopCountdown) error {
+	if f := &w.Fighters[at.Player.Seat]; !w.leavingLobby() || !f.Active() || f.Ready {
+		return invalid("no countdown waits for this player")
+	}
+	return nil
+}
+
+func (w *World) stopCountdown(at engine.Context, _ stopCountdown) {
+	w.Phase, w.PhaseEnds = Lobby, 0
+	w.checkReady(at.Time)
+}
+
+// leavingLobby tells the lobby's countdown from those of later rounds, which wait for nobody.
+func (w *World) leavingLobby() bool { return w.Phase == Countdown && w.Round == 1 }
+
 func (w *World) canSetStatus(_ engine.Context, status world.Status) error {
 	if teams := w.Rules.TeamCount(); status.Team > teams {
 		return invalid(fmt.Sprintf("the match has %d teams", teams))
@@ -138,7 +167,7 @@ func (w *World) setStatus(at engine.Context, status world.Status) {
 	seat, f := SeatOf(at.Player), &w.Fighters[at.Player.Seat]
 	switchesTeam := status.Team != 0 && status.Team != f.Team
 	if f.Fighting && (!status.Fighting || switchesTeam) {
-		w.confiscate(seat, at.Time)
+		w.returnItems(seat, at.Time)
 	}
 	switch {
 	case f.Fighting && !status.Fighting:

@@ -12,9 +12,9 @@ type terrain struct {
 	solid  []Box
 }
 
-// survey takes the walls, and the doors that are shut. With passable set, it leaves out those
+// update takes the walls, and the doors that are shut. With passable set, it leaves out those
 // that would open to a ship.
-func (t *terrain) survey(w *World, now time.Duration, passable bool) {
+func (t *terrain) update(w *World, now time.Duration, passable bool) {
 	level := w.Level()
 	t.bounds, t.solid = level.Bounds, append(t.solid[:0], level.Walls...)
 	for i, door := range level.Doors {

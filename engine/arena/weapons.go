@@ -91,8 +91,8 @@ func (p *Pilot) useWeapons(seat world.Seat, controls Controls) {
 	if controls.Taunt && p.now >= p.until.taunt {
 		p.until.taunt = p.now + tauntEvery
 		taunt := ship.Taunt{Variant: uint8(p.random.IntN(Taunts))}
-		p.see(Taunt, p.Ship.Position, p.match.Self(), taunt.Variant)
-		p.try(p.arena.taunt.Send(p.match, taunt, p.within(tauntRange)...))
+		p.addSight(Taunt, p.Ship.Position, p.match.Self(), taunt.Variant)
+		p.noteError(p.arena.taunt.Send(p.match, taunt, p.within(tauntRange)...))
 	}
 }
 
@@ -114,7 +114,7 @@ func (p *Pilot) within(distance float64) (players []engine.PlayerID) {
 
 func (p *Pilot) spend(item world.Item, step engine.Step) bool {
 	request, err := p.match.Submit(step)
-	if p.try(err); err == nil {
+	if p.noteError(err); err == nil {
 		p.spending[request] = item
 		p.until.secondary, p.until.secondaryFlash = p.now+secondaryReload, p.now+flashTime
 	}
@@ -131,7 +131,7 @@ func (p *Pilot) fire(weapon ship.Weapon) {
 	p.until.protection = 0
 	fire := ship.Fire{Ship: ship.Update(p.Ship.Body), At: ship.StampOf(p.match.Clock()), Weapon: weapon}
 	p.shoot(p.match.Self(), fire)
-	p.try(p.arena.fire.Broadcast(p.match, fire))
+	p.noteError(p.arena.fire.Broadcast(p.match, fire))
 }
 
 // shoot spawns the bolts of a shot from the pose that came with it.
@@ -141,7 +141,7 @@ func (p *Pilot) shoot(shooter engine.PlayerID, fire ship.Fire) {
 	if fire.Ship.Flags.Has(ship.Super) {
 		strength *= 2
 	}
-	p.see(Shot, nose, shooter, uint8(fire.Weapon))
+	p.addSight(Shot, nose, shooter, uint8(fire.Weapon))
 	for _, offset := range guns[fire.Weapon].fan {
 		p.launch(shooter, fire.Weapon, nose, space.Facing(forward.Bearing()+offset).Forward(), strength)
 	}
@@ -154,7 +154,7 @@ func (p *Pilot) launch(shooter engine.PlayerID, weapon ship.Weapon, from, direct
 }
 
 func (p *Pilot) burst(owner engine.PlayerID, titan ship.TitanBits) {
-	p.see(Explosion, titan.From, owner, uint8(ship.Titan))
+	p.addSight(Explosion, titan.From, owner, uint8(ship.Titan))
 	for _, direction := range titan.Directions {
 		p.launch(owner, ship.Shrapnel, titan.From, direction, 1)
 	}
@@ -167,7 +167,7 @@ func (p *Pilot) burstOwn(at space.Vector) {
 		titan.Directions[i] = space.Facing(2 * math.Pi * (float64(i) + p.random.Float64()) / float64(len(titan.Directions))).Forward()
 	}
 	p.burst(p.match.Self(), titan)
-	p.try(p.arena.titanBits.Broadcast(p.match, titan))
+	p.noteError(p.arena.titanBits.Broadcast(p.match, titan))
 }
 
 // Orbiter is an orbiting gun as it should be drawn.
@@ -202,7 +202,7 @@ func (p *Pilot) fireOrbiters(shipFires bool) {
 		}
 		p.until.orbiters, p.until.orbitersFlash = p.now+guns[ship.Orbiter].reload, p.now+flashTime
 		p.launch(p.match.Self(), ship.Orbiter, bullet.From, bullet.Direction, 1)
-		p.try(p.arena.bullet.Broadcast(p.match, bullet))
+		p.noteError(p.arena.bullet.Broadcast(p.match, bullet))
 	}
 }
 

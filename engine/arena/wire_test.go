@@ -51,6 +51,7 @@ func payloads() []payload {
 		{"warp", "", &world.Warp{Who: 16, Room: 127}, 0}, {"give", "", &world.Give{Who: 16, Item: world.Mines}, 0}, {"swap", "", &world.Swap{A: 1, B: 16}, 0},
 		{"adjust", "", &world.Adjust{Who: 16, Stat: world.Gold, Value: math.MinInt32}, 0},
 		{"weather", "", &world.SetWeather{Weather: world.Storm, Room: 127, Everywhere: true}, 0},
+		{"stop_countdown", "", &stopCountdown{}, 0},
 	}
 }
 

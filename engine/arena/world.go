@@ -47,7 +47,7 @@ type Fighter struct {
 	Team     world.Team
 	Bike     uint8
 
-	// Score is the points won, less one for each death by its own or a team-mate's hand.
+	// Score is the points won, less one for each time that it shot down itself or a team-mate.
 	Score, Kills, Deaths int
 	Stats                [world.Stats]int32
 }
@@ -124,7 +124,7 @@ func (w *World) joined(at engine.Context) {
 func (w *World) left(at engine.Context) {
 	f := &w.Fighters[at.Player.Seat]
 	f.Present, f.Ready = false, false
-	w.confiscate(SeatOf(at.Player), at.Time)
+	w.returnItems(SeatOf(at.Player), at.Time)
 	w.arrangeTeams()
 	w.checkReady(at.Time)
 }

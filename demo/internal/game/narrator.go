@@ -28,6 +28,9 @@ type narrator struct {
 	news    uint64 // the number of the last announcement told
 	// faulty holds the rules whose panic has been told. One in a tick would otherwise fill the screen.
 	faulty []string
+	// ended is the last round whose end was told, and result is what was said, since the winner may leave.
+	ended  uint32
+	result string
 }
 
 func (n *narrator) tell(topic, format string, args ...any) {
@@ -66,9 +69,9 @@ func (n *narrator) handle(event engine.Event) {
 }
 
 func (n *narrator) reset(e engine.Reset) {
-	n.news = n.arena.World.Get(n.match).LastNews
+	n.news, n.ended = n.arena.World.Get(n.match).LastNews, 0
 	switch {
-	case n.match.Invite() == "": // a replay has been wound on or back
+	case n.match.Invite() == "": // a replay
 	case e.Desync:
 		n.tell("match", "This copy of the match had gone wrong, and was repaired")
 	default:
@@ -80,9 +83,12 @@ func (n *narrator) confirmed(e engine.Confirmed) {
 	w, who := n.arena.World.Get(n.match), n.name(e.Player)
 	switch action := e.Action.(type) {
 	case world.ShipDied:
-		if killer := n.nameAt(w, action.Killer); action.Killer == w.Find(e.Player) {
+		switch killer, victim := n.nameAt(w, action.Killer), w.Find(e.Player); {
+		case action.Killer == victim:
 			n.tell("kill", "%s fell to its own %v", who, action.Weapon)
-		} else {
+		case w.Allies(action.Killer, victim):
+			n.tell("kill", "%s shot down team-mate %s, and loses a point", killer, who)
+		default:
 			n.tell("kill", "%s shot down %s with the %v", killer, who, action.Weapon)
 		}
 	case world.NetSettings:
@@ -92,6 +98,8 @@ func (n *narrator) confirmed(e engine.Confirmed) {
 	switch e.Kind {
 	case "pause", "resume":
 		n.tell("match", "%s %sd the match", who, e.Kind)
+	case "stop_countdown":
+		n.tell("match", "%s is not ready, so the countdown has stopped", who)
 	case "rate":
 		n.tell("match", "Ships are now sent %d times a second", n.match.Rate())
 	case "set_group", "permit":
@@ -135,7 +143,7 @@ func (n *narrator) announce(w *arena.World, a arena.Announcement) {
 	case arena.RoundBegan:
 		n.tell("goal", "%s on %s", ModeTitles[w.Rules.Mode], w.Level().Name)
 	case arena.RoundEnded:
-		n.tell("goal", "%s", Verdict(w, n.match))
+		n.tell("goal", "%s", n.verdict(w))
 	}
 }
 
@@ -148,15 +156,20 @@ var (
 	}
 )
 
-// Verdict says who has won the round.
-func Verdict(w *arena.World, match *engine.Match) string {
+func (n *narrator) verdict(w *arena.World) string {
+	if n.ended == w.Round {
+		return n.result
+	}
 	switch who, team := w.Leader(); {
 	case team != 0:
-		return "The " + TeamNames[team-1] + " team wins"
+		n.result = "The " + TeamNames[team-1] + " team wins"
 	case who != 0:
-		return (&narrator{match: match}).nameAt(w, who) + " wins"
+		n.result = n.nameAt(w, who) + " wins"
+	default:
+		n.result = "The round is drawn"
 	}
-	return "The round is drawn"
+	n.ended = w.Round
+	return n.result
 }
 
 func (n *narrator) nameAt(w *arena.World, seat world.Seat) string {

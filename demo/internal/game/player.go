@@ -143,3 +143,40 @@ func (p *Player) Notices() []Notice {
 	p.narrator.notices = nil
 	return notices
 }
+
+// Verdict says who has won, while the scores are shown.
+func (p *Player) Verdict() string {
+	if w := p.Pilot.World(); w.Phase == arena.Scores {
+		return p.narrator.verdict(w)
+	}
+	return ""
+}
+
+// Advice says why the player cannot score with the flag that it carries, if it cannot.
+func (p *Player) Advice() string {
+	switch w := p.Pilot.World(); {
+	case w.Phase != arena.Playing || !errors.Is(w.Deliverable(p.Pilot.Seat()), arena.ErrFlagAway):
+		return ""
+	case w.Rules.Variant.CarriesOwnFlag():
+		return "To score, your own flag must be home or in your hands."
+	}
+	return "To score, your own flag must be home."
+}
+
+// Watching reports whether the player has no ship by choice, rather than for having only just arrived.
+func (p *Player) Watching() bool {
+	f := p.Pilot.World().Fighter(p.Pilot.Seat())
+	return f != nil && !f.Fighting && (f.Watched || p.role == Watcher)
+}
+
+// AfterSeek takes in a replay's seek. The difference between the two moments comes as events, such
+// as joins and a change of host, which are not told because they did not happen there.
+func (p *Player) AfterSeek() {
+	for event := range p.Match.Poll() {
+		p.handle(event)
+	}
+	p.Pilot.Bolts = nil
+	p.Pilot.Sights()
+	p.Talk.Lines()
+	p.Notices()
+}
