@@ -79,7 +79,7 @@ func TestKeysFlyTheShip(t *testing.T) {
 	b := startChromium(t)
 	b.do(chromedp.Navigate(invite + "/"))
 	eventually(t, "the page has loaded", func() bool { return evaluate[bool](b, `!document.getElementById("join").disabled`) })
-	b.screenshot("door")
+	b.screenshot("invited")
 	b.do(chromedp.SendKeys("#name", "<i>Ada"), chromedp.Click("#join"))
 	b.awaitText("#status", "needs a password")
 	b.do(chromedp.SendKeys("#password", "barley"), chromedp.Click("#join"))
@@ -95,7 +95,7 @@ func TestKeysFlyTheShip(t *testing.T) {
 	b.key(input.DispatchKeyEventTypeKeyDown, "ArrowUp")
 	b.awaitMoving("<i>Ada")
 	b.key(input.DispatchKeyEventTypeKeyUp, "ArrowUp")
-	b.do(chromedp.Click("#leave"))
+	b.do(chromedp.Click("#leave"), chromedp.Click("#really-leave"))
 	b.awaitText("#status", "You have left")
 }
 
@@ -149,8 +149,15 @@ func TestPageOffersASurvivorAndSaysGoodbye(t *testing.T) {
 	b := startChromium(t)
 	seated := b.play(host.ready().Invite, "Ada", "")
 	b.await("the survivor is linked", func(v view) bool { return v.player("Survivor").Route == "direct" })
+	b.do(chromedp.Click("#invite"))
+	b.awaitText("#copied", "is copied")
+	b.screenshot("invite")
+	if pasted := b.paste("#text"); pasted != host.ready().Invite && pasted != survivor.ready().Invite {
+		t.Errorf("over plain HTTP, Invite copied %q", pasted)
+	}
+	b.do(chromedp.Click("#shared"))
 	host.signal(syscall.SIGKILL)
-	b.awaitText("#moved", "continue at a survivor")
+	b.awaitText("#moved", "can no longer be reloaded")
 	survivor.await("left", func(e event) bool { return e.Player == host.id() })
 	b.screenshot("survivor")
 	b.do(chromedp.Click("#survivor"))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -69,6 +70,30 @@ func (b *tab) key(kind input.DispatchKeyEventType, code string) {
 	}
 }
 
+// paste returns what the clipboard puts into an empty field.
+func (b *tab) paste(selector string) string {
+	b.t.Helper()
+	b.do(chromedp.Focus(selector))
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Commands: []string{"paste"}})
+	must(b.t, err)
+	return b.value(selector)
+}
+
+func (b *tab) value(selector string) string {
+	return evaluate[string](b, fmt.Sprintf("document.querySelector(%q).value", selector))
+}
+
+func (b *tab) setValue(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).value = %q", selector, text)))
+}
+
+// awaitTrue waits until a script's expression is true.
+func (b *tab) awaitTrue(what, expression string) {
+	b.t.Helper()
+	eventually(b.t, what, func() bool { return evaluate[bool](b, expression) })
+}
+
 // mouse moves the pointer, or presses or releases its left button.
 func (b *tab) mouse(kind input.DispatchMouseEventType, x, y float64) {
 	b.t.Helper()
@@ -126,6 +151,7 @@ func savePicture(t testing.TB, name string, take func() []byte) {
 type view struct {
 	Epoch, Index, Millis int64
 	Phase, Code          string
+	Watching             bool
 	Replay               struct{ Position, Length int64 }
 	Players              []viewPlayer
 	Ships                []viewShip
@@ -135,6 +161,7 @@ type viewPlayer struct {
 	ID, Name, Route  string
 	Seat, Score      int
 	Self, Host, Away bool
+	Fighting, Admin  bool
 }
 
 type viewShip struct {

@@ -25,16 +25,65 @@ func (b *tab) touch(kind input.DispatchTouchEventType, points ...*input.TouchPoi
 	}
 }
 
-// checkFits fails if a panel or a control reaches past the side of the screen.
+// tap presses a control with a finger, which reaches it only if nothing lies on top.
+func (b *tab) tap(selector string) {
+	b.t.Helper()
+	b.awaitText(selector, "")
+	at := evaluate[input.TouchPoint](b, fmt.Sprintf(`((e) => {
+		e.scrollIntoView({ block: "nearest" });
+		const box = e.getBoundingClientRect();
+		return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+	})(document.querySelector(%q))`, selector))
+	b.touch(input.DispatchTouchEventTypeTouchStart, &at)
+	b.touch(input.DispatchTouchEventTypeTouchEnd)
+}
+
+// layoutFaults lists what is off the screen, covers another panel, or is too small to read or press.
+const layoutFaults = `(() => {
+	const faults = [], name = (e) => e.id || e.textContent, touch = matchMedia("(pointer: coarse)").matches;
+	const shown = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());
+	const seen = (e) => {
+		let { left, top, right, bottom } = e.getBoundingClientRect();
+		for (let around = e.parentElement; around !== document.body; around = around.parentElement) {
+			const box = around.getBoundingClientRect(), { overflowY, display } = getComputedStyle(around);
+			if (overflowY !== "visible" && display !== "contents") [top, bottom] = [Math.max(top, box.top), Math.min(bottom, box.bottom)];
+		}
+		return { left, top, right, bottom };
+	};
+	for (const e of shown(".panel, button, input, select, #matches b")) {
+		const { left, top, right, bottom } = seen(e), { width, height } = e.getBoundingClientRect();
+		if (left < 0 || right > innerWidth || top < bottom && (top < 0 || bottom > innerHeight)) faults.push(name(e) + " is off the screen");
+		if (e.matches("#name, #code, #mode, #matches b") && width < (e.matches("b") ? Math.min(60, e.scrollWidth - 1) : 60)) faults.push(name(e) + " is narrow");
+		if (touch && e.matches("button") && Math.min(width, height) < 44) faults.push(name(e) + " is too small for a finger");
+	}
+	const panels = shown("#hud .panel, #feed, #talk:not(:focus-within), #pad");
+	panels.forEach((e, i) => panels.slice(i + 1).forEach((other) => {
+		const [a, b] = [seen(e), seen(other)];
+		const overlap = Math.min(Math.min(a.right, b.right) - Math.max(a.left, b.left), Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+		if (overlap > 1) faults.push(name(e) + " overlaps " + name(other));
+	}));
+	return faults;
+})()`
+
+// checkFits checks the layout. A phone is tried at the smallest size too, upright and on its side.
 func (b *tab) checkFits(screen string) {
 	b.t.Helper()
-	b.screenshot(screen)
-	if outside := evaluate[[]string](b, `[...document.querySelectorAll(".panel, button, input")].filter((e) => {
-		const box = e.getBoundingClientRect();
-		return e.checkVisibility() && (box.left < 0 || box.right > innerWidth);
-	}).map((e) => e.id || e.textContent)`); len(outside) > 0 {
-		b.t.Errorf("on the screen %s, these do not fit: %q", screen, outside)
+	check := func(screen string) {
+		b.screenshot(screen)
+		faults, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](layoutFaults))
+		if err != nil || len(faults) > 0 {
+			b.t.Errorf("on the screen %s: %q, %v", screen, faults, err)
+		}
 	}
+	check(screen)
+	if !strings.HasPrefix(screen, "phone") {
+		return
+	}
+	for name, size := range map[string][2]int64{"-small": {320, 568}, "-landscape": {568, 320}} {
+		b.do(chromedp.EmulateViewport(size[0], size[1], chromedp.EmulateMobile, chromedp.EmulateTouch))
+		check(screen + name)
+	}
+	b.becomePhone()
 }
 
 // A desktop founds a match from exported files, and a phone picks it from the list.
@@ -54,7 +103,7 @@ func TestEveryScreenOnADesktopAndAPhone(t *testing.T) {
 	}
 	for name, b := range map[string]*tab{"Ada": desktop, "<i>Grace</i>": phone} {
 		b.do(chromedp.Navigate(tracker))
-		b.awaitText("#none", "None yet")
+		b.awaitText("#listing", "None yet")
 		b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.getElementById("name").value = %q`, name)))
 	}
 	desktop.checkFits("desktop-list")
@@ -91,13 +140,32 @@ func TestEveryScreenOnADesktopAndAPhone(t *testing.T) {
 
 	for _, step := range [][3]string{{"#network", "#mesh", "direct"}, {"#help", "#keys", "fire"}} {
 		desktop.do(chromedp.Click(step[0]))
-		phone.do(chromedp.Click(step[0]))
+		phone.tap("#menu")
+		phone.tap(step[0])
 		at := desktop.await("the panel is drawn", func(view) bool { return true }).Millis
 		phone.await("the others have answered", func(v view) bool { return v.Millis > at+1500 })
 		both(step[1][1:], step[1], "")
 	}
 	desktop.do(chromedp.Click("#keys"))
-	phone.do(chromedp.Click("#keys"), chromedp.Click("#network"))
+	phone.tap("#keys")
+	phone.tap("#mesh")
+	phone.tap("#chat")
+	phone.awaitTrue("the chat opens", `document.activeElement.id === "text"`)
+	phone.checkFits("phone-chat")
+	phone.tap("#close-chat")
+	phone.awaitTrue("the chat closes", `document.activeElement === document.body`)
+	phone.tap("#menu")
+	phone.awaitText("#leave", "Leave")
+	phone.checkFits("phone-menu")
+	phone.tap("#leave")
+	phone.awaitText("#leaving", "Leave the match?")
+	phone.checkFits("phone-leaving")
+	phone.tap("#stay")
+	// Headless Chromium has no share sheet.
+	phone.do(chromedp.Evaluate[chromedp.Void](`navigator.share = async ({ url }) => (globalThis.sent = url)`))
+	phone.tap("#menu")
+	phone.tap("#invite")
+	phone.awaitTrue("Invite shares the link", `sent.includes("code=`+code+`")`)
 	desktop.chat("/pause")
 	both("paused", "#banner", "Paused")
 	desktop.chat("/kick <i>Grace</i>")
@@ -135,12 +203,9 @@ func TestReplayVerifiesAndPlaysInABrowser(t *testing.T) {
 	b.awaitText("#verdict", "ending in "+verify(t, file))
 	b.awaitMoving("Other")
 	b.do(chromedp.Click("#pause"))
-	seek := func(position string) {
-		b.do(chromedp.Evaluate[chromedp.Void](`((s) => { s.value = ` + position + `; s.dispatchEvent(new Event("input")) })(document.getElementById("position"))`))
-	}
-	seek("s.max")
+	b.seekReplay("s.max")
 	b.await("it shows the end", func(v view) bool { return v.Epoch == 2 && v.Replay.Position == v.Replay.Length })
-	seek("500")
+	b.seekReplay("500")
 	b.await("it stands still near the start", func(v view) bool { return v.Epoch == 1 && v.Replay.Position == 500 })
 	b.checkFits("desktop-replay")
 	b.becomePhone().checkFits("phone-replay")

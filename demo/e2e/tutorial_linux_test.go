@@ -30,7 +30,7 @@ func onScreen(selector string) string {
 
 func (b *tab) awaitScreen(selector, want string) {
 	b.t.Helper()
-	script := fmt.Sprintf(`((e) => e.checkVisibility() && !e.matches(":disabled") && (e.value || e.innerText).includes(%q))(%s)`, want, onScreen(selector))
+	script := fmt.Sprintf(`((e) => e.checkVisibility() && !e.matches(":disabled") && (e.innerText || e.value || "").includes(%q))(%s)`, want, onScreen(selector))
 	eventually(b.t, "the screen's "+selector+" shows "+want, func() bool { return evaluate[bool](b, script) })
 }
 

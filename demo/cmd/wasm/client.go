@@ -49,7 +49,9 @@ func (c *client) enter(request js.Value) string {
 		match, err = online.Create(g.Game, options)
 	}
 	role := game.Person
-	if request.Get("autopilot").Truthy() {
+	if request.Get("watching").Truthy() {
+		role = game.Watcher
+	} else if request.Get("autopilot").Truthy() {
 		role = game.Autopilot
 	}
 	if err == nil {
@@ -85,6 +87,10 @@ func (c *client) frame(controls arena.Controls, advance time.Duration, withMesh 
 	v := c.viewer
 	if v != nil && v.winding {
 		return v.still()
+	}
+	if v != nil && v.sought {
+		v.sought = false
+		c.player.AfterSeek()
 	}
 	c.play(controls)
 	s := c.scene(withMesh)

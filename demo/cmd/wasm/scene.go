@@ -8,7 +8,6 @@ import (
 
 	"github.com/peerfray/peerfray/demo/internal/game"
 	"github.com/peerfray/peerfray/engine"
-	"github.com/peerfray/peerfray/engine/arena"
 	"github.com/peerfray/peerfray/engine/chat"
 	"github.com/peerfray/peerfray/msgs/world"
 )
@@ -62,6 +61,8 @@ type view struct {
 	Title     string   `json:"title"`
 	Aim       string   `json:"aim"`
 	Verdict   string   `json:"verdict"`
+	Advice    string   `json:"advice"`
+	Watching  bool     `json:"watching"`
 	Date      string   `json:"date"`
 	Teams     []int    `json:"teams"` // their scores
 	Players   []player `json:"players"`
@@ -111,6 +112,7 @@ type replayView struct {
 	Position int64  `json:"position"`
 	Length   int64  `json:"length"`
 	Verdict  string `json:"verdict"`
+	Cut      bool   `json:"cut"`
 	// Waiting says that the picture is an old one, until more of the file has come.
 	Waiting bool `json:"waiting"`
 }
@@ -141,13 +143,11 @@ func (c *client) view() *view {
 	v := &view{
 		Code: m.Code(), Invite: m.Invite(), Millis: now.Milliseconds(), Epoch: epoch, Index: m.Index(), Stalled: stats.Stalled && c.viewer == nil, Paused: m.Paused(),
 		Phase: w.Phase.String(), PhaseLeft: -1, Title: game.ModeTitles[w.Rules.Mode] + " on " + w.Level().Name, Aim: game.ModeAims[w.Rules.Mode],
+		Verdict: c.player.Verdict(), Advice: c.player.Advice(), Watching: c.player.Watching(),
 		Date: fmt.Sprintf("day %d, %02d:%02d", date.Day, date.Hour, date.Minute), Kit: c.kit(), field: c.field(),
 	}
 	if w.PhaseEnds != 0 {
 		v.PhaseLeft = max(0, w.PhaseEnds-now).Milliseconds()
-	}
-	if w.Phase == arena.Scores {
-		v.Verdict = game.Verdict(w, m)
 	}
 	for _, team := range w.Teams[:w.Rules.TeamCount()] {
 		v.Teams = append(v.Teams, team.Score)

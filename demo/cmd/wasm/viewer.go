@@ -34,6 +34,7 @@ type viewer struct {
 	// winding says that a goroutine is opening or moving the playback, whose match must not be polled.
 	winding bool
 	target  *time.Duration // of the latest seek, until that begins
+	sought  bool           // since the last frame
 	shown   *view
 }
 
@@ -91,7 +92,7 @@ func (v *viewer) wind(by time.Duration) {
 		for v.target != nil {
 			target := *v.target
 			v.target = nil
-			err = v.playback.Seek(target)
+			err, v.sought = v.playback.Seek(target), true
 		}
 		v.fail(err)
 		v.winding = false
@@ -99,7 +100,7 @@ func (v *viewer) wind(by time.Duration) {
 }
 
 func (v *viewer) view() *replayView {
-	return &replayView{Position: v.playback.Position().Milliseconds(), Length: v.recorded.Length.Milliseconds(), Verdict: v.verdict}
+	return &replayView{Position: v.playback.Position().Milliseconds(), Length: v.recorded.Length.Milliseconds(), Verdict: v.verdict, Cut: v.recorded.Cut}
 }
 
 // still returns the last picture again, marked so that the page does not draw it.

@@ -218,8 +218,9 @@ class Screen {
     if (!note) return;
     note.textContent = !all ? `Cannot reach the tracker at ${tracker}.` : matches.length === 0 ? "No match is open." : "";
     if (this.#listed === (this.#listed = JSON.stringify(matches))) return;
-    this.#part("matches").replaceChildren(...matches.map((match) => {
-      const row = Object.assign(document.createElement("button"), { disabled: match.players >= match.max_players });
+    const focused = this.#root.activeElement?.getAttribute("value");
+    const rows = matches.map((match) => {
+      const row = Object.assign(document.createElement("button"), { value: match.code, disabled: match.players >= match.max_players });
       const details = [match.mode, match.level, `${match.players}/${match.max_players}`, match.password && "password"];
       row.append(
         Object.assign(document.createElement("b"), { textContent: match.name }),
@@ -227,21 +228,22 @@ class Screen {
       );
       row.onclick = () => this.#try("join", match.code);
       return row;
-    }));
+    });
+    this.#part("matches").replaceChildren(...rows);
+    rows.find((row) => row.value === focused)?.focus();
   }
 
   /**
-   * A page that is framed, or served over plain HTTP, may have no clipboard. So the link is shown too.
+   * The newer navigator.clipboard is missing over plain HTTP, and refused in most frames.
    * @param {string} invite
-   * @returns {Promise<void>}
+   * @returns {void}
    */
-  async #share(invite) {
-    const copied = await navigator.clipboard?.writeText(invite).then(() => true, () => false);
-    this.#part("copied").textContent = copied ? "The link is copied. Send it to your friends." : "Copy this link, and send it to your friends.";
+  #share(invite) {
     this.#field("link").value = invite;
     this.#showSharing(true);
     this.#field("link").focus();
     this.#field("link").select();
+    this.#part("copied").textContent = document.execCommand("copy") ? "The link is copied. Send it to your friends." : "Copy this link, and send it to your friends.";
   }
 
   /** @returns {void} */

@@ -18,11 +18,12 @@ const seat = { identity: "", name: "", password: "", match: "", watching: false,
 
 /** @returns {Partial<Seat>} */
 function recall() {
-  const carried = new URLSearchParams(location.hash.slice(1)).get("identity");
-  if (carried) {
+  const carried = new URLSearchParams(location.hash.slice(1));
+  const identity = carried.get("identity");
+  if (identity) {
     const relays = location.hash.match(/^#meet=[^&]*/)?.[0] ?? "";
     history.replaceState(null, "", location.pathname + location.search + relays); // so that the key is not passed on
-    return { identity: carried };
+    return { identity, match: carried.get("match") ?? "", watching: carried.get("watching") === "true" };
   }
   try {
     /** @type {Partial<Seat>} */
@@ -108,7 +109,7 @@ export function keptSeat() {
 export function linkWithSeat(invite) {
   const link = new URL(invite);
   link.searchParams.set("name", seat.name);
-  link.hash += `${link.hash && "&"}${new URLSearchParams({ identity: seat.identity })}`;
+  link.hash += `${link.hash && "&"}${new URLSearchParams({ identity: seat.identity, match: seat.match, watching: String(seat.watching) })}`;
   return link.href;
 }
 

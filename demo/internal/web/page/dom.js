@@ -45,6 +45,16 @@ export function show(id, shown) {
 }
 
 /**
+ * Shows one of the panels that a button opens, and closes the others.
+ * @param {string} id or "" for none
+ * @returns {void}
+ */
+export function showPopup(id) {
+  for (const popup of document.querySelectorAll(".popup")) show(popup.id, popup.id === id);
+  element("middle", HTMLElement).scrollTop = element("notices", HTMLElement).scrollTop = 0;
+}
+
+/**
  * Has a button do something, and then give the keyboard back to the game.
  * @param {string} id
  * @param {() => void} action
@@ -53,8 +63,8 @@ export function show(id, shown) {
 export function onPress(id, action) {
   const button = element(id, HTMLButtonElement);
   button.addEventListener("click", () => {
-    action();
     button.blur();
+    action();
   });
 }
 

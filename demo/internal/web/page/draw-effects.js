@@ -15,6 +15,12 @@ let effects = [];
 /** The last thing that each player said aloud, by id. @type {Map<string, {text: string, since: number}>} */
 export const bubbles = new Map();
 
+/** @returns {void} */
+export function clearEffects() {
+  effects = [];
+  bubbles.clear();
+}
+
 /**
  * @param {string} id of the speaker
  * @param {string} text

@@ -1,9 +1,10 @@
 import { teamColour } from "./colours.js";
-import { clockText, element, onPress, setText, show, textElement } from "./dom.js";
+import { clockText, element, onPress, setText, show, showPopup, textElement } from "./dom.js";
+import { clearEffects } from "./draw-effects.js";
 import { FLYING } from "./draw-ships.js";
 import { isGameKey } from "./input.js";
-import { showLinks } from "./links.js";
-import { showRoster } from "./roster.js";
+import { showInvite } from "./invite.js";
+import { showScoreboard } from "./scoreboard.js";
 import { play, toggleSound } from "./sound.js";
 
 const REFRESH_MS = 200;
@@ -11,22 +12,47 @@ const MAX_FEED = 5;
 
 let refreshedAt = -Infinity;
 
-/**
- * @param {string} id
- * @returns {void}
- */
-function toggle(id) {
-  show(id, element(id, HTMLElement).hidden);
+/** @returns {void} */
+function toggleMesh() {
+  show("mesh", element("mesh", HTMLElement).hidden);
+}
+
+/** @returns {void} */
+function toggleHelp() {
+  showPopup(element("keys", HTMLElement).hidden ? "keys" : "");
 }
 
 /** @type {Record<string, (() => void) | undefined>} */
-const SHORTCUTS = { KeyN: () => toggle("mesh"), KeyH: () => toggle("keys"), KeyM: toggleSound, Escape: () => show("keys", false) };
+const SHORTCUTS = { KeyN: toggleMesh, KeyH: toggleHelp, KeyM: toggleSound, Escape: () => showPopup("") };
 
 addEventListener("keydown", (event) => isGameKey(event) && !event.repeat && SHORTCUTS[event.code]?.());
-onPress("network", () => toggle("mesh"));
-onPress("help", () => toggle("keys"));
-onPress("leave", () => peerfray.leave());
-element("keys", HTMLElement).addEventListener("click", () => show("keys", false));
+onPress("network", toggleMesh);
+onPress("help", toggleHelp);
+onPress("leave", () => {
+  showPopup("leaving");
+  element("stay", HTMLElement).focus();
+});
+onPress("stay", () => showPopup(""));
+onPress("really-leave", () => peerfray.leave());
+element("keys", HTMLElement).addEventListener("click", toggleHelp);
+element("mesh", HTMLElement).addEventListener("click", toggleMesh);
+
+// A small screen keeps most buttons in a menu, which any of them closes.
+const menu = element("menu", HTMLButtonElement);
+element("buttons", HTMLElement).addEventListener("click", (event) => {
+  menu.setAttribute("aria-expanded", String(event.target === menu && menu.getAttribute("aria-expanded") === "false"));
+  menu.blur();
+});
+
+/**
+ * Takes away all that was said and shown, for another match or another moment of a replay.
+ * @returns {void}
+ */
+export function clearHud() {
+  for (const id of ["feed", "lines"]) element(id, HTMLElement).replaceChildren();
+  clearEffects();
+  refreshedAt = -Infinity;
+}
 
 /**
  * @param {Notice} notice
@@ -67,8 +93,8 @@ export function showHud(match, now) {
   setText("weapon", match.kit.weapon);
   setText("items", (match.kit.items ?? []).join(" · "));
   setText("wealth", `${match.kit.experience} xp · ${match.kit.gold} gold`);
-  showRoster(match);
-  if (!match.replay) showLinks(match, now);
+  showScoreboard(match);
+  if (!match.replay) showInvite(match, now);
 }
 
 /**
@@ -85,5 +111,5 @@ function bannerFor(match, own) {
   if (match.phase === "countdown") return `${match.aim} ${Math.ceil(match.phaseLeft / 1000)}`;
   if (match.phase !== "playing" || match.replay) return "";
   if (!own) return match.players.some((player) => player.self && player.fighting) ? "" : "You are watching. Type /play to join in.";
-  return own.mode === FLYING ? "" : "Shot down. Respawning…";
+  return own.mode === FLYING ? match.advice : "Shot down. Respawning…";
 }

@@ -1,23 +1,23 @@
 // The page draws and reads input. The match itself is played in WebAssembly.
 
+import { addLine } from "./chat.js";
 import { notePlayers } from "./colours.js";
-import { element, show } from "./dom.js";
-import { comeBack, openDoor, report, reportFailure } from "./door.js";
+import { element, show, showPopup } from "./dom.js";
 import { draw } from "./draw.js";
-import { addNotice, showHud } from "./hud.js";
+import { addNotice, clearHud, showHud } from "./hud.js";
 import { readControls } from "./input.js";
-import { shareOwnAddress } from "./links.js";
+import { watchOrigin } from "./invite.js";
+import { comeBack, keepPlayer, openJoinScreen, report, reportFailure } from "./join-screen.js";
 import { drawMesh } from "./mesh.js";
-import { findInvite, loadGame, trackerOf } from "./peerfray.js";
+import { findInvite, loadGame } from "./peerfray.js";
 import { playSights } from "./sound.js";
-import { addLine } from "./talk.js";
 import { openReplay, replayStep, showViewer } from "./viewer.js";
 
 /** A hidden tab gets no animation frames, so a timer keeps its ship in the fight. */
 const HIDDEN_FRAME_MS = 100;
 
+const replay = new URLSearchParams(location.search).get("replay");
 let playing = false;
-let exported = false;
 /** @type {Level | undefined} */
 let level;
 
@@ -37,15 +37,15 @@ function frame() {
   const { match, end } = scene;
   level = scene.level ?? level;
   show("hud", match !== null);
-  show("door", match === null);
+  show("entry", match === null);
   if (match && level && !match.replay?.waiting) present(level, match, withMesh, now);
-  // A page that found its match in a list comes back to it after a reload.
-  if (match && !before && exported && location.pathname.endsWith("/")) rememberMatch(match);
+  if (match && !replay) keepPlayer(match);
   scene.lines?.forEach(addLine);
   scene.notices?.forEach(addNotice);
   if (!end) return;
   playing = false;
-  comeBack(end);
+  if (replay) reportFailure(`Cannot play ${replay}: ${end.message}`);
+  else comeBack(end);
 }
 
 /**
@@ -65,15 +65,11 @@ function present(level, match, withMesh, now) {
   if (match.replay) showViewer(match.replay);
 }
 
-/**
- * @param {MatchView} match
- * @returns {void}
- */
-function rememberMatch({ code, invite }) {
-  const address = new URL(location.href);
-  address.searchParams.set("code", code);
-  address.hash = invite.match(/#meet=.*/)?.[0] ?? "";
-  history.replaceState(null, "", address);
+/** @returns {void} */
+function startPlaying() {
+  playing = true;
+  clearHud();
+  showPopup("");
 }
 
 /** @returns {void} */
@@ -83,14 +79,16 @@ function animate() {
 }
 
 try {
+  document.body.classList.toggle("replay", Boolean(replay));
   const build = await loadGame(report);
-  const replay = new URLSearchParams(location.search).get("replay");
-  if ((exported = build.exported && !replay)) shareOwnAddress(trackerOf(build));
   if (replay) {
     await openReplay(replay);
-    playing = true;
+    startPlaying();
   } else {
-    openDoor({ invite: await findInvite(build), tracker: trackerOf(build) }, () => (playing = true));
+    if (!build.exported) watchOrigin();
+    const invite = await findInvite(build).catch((/** @type {Error} */ error) => error);
+    openJoinScreen(build, invite instanceof Error ? "" : invite, startPlaying);
+    if (invite instanceof Error) reportFailure(invite);
   }
   animate();
   setInterval(() => document.hidden && frame(), HIDDEN_FRAME_MS);

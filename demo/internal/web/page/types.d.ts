@@ -10,6 +10,7 @@ interface EntryRequest {
   password: string;
   /** As an earlier entry returned it, or empty for a new player. */
   identity: string;
+  watching: boolean;
   autopilot: boolean;
   language: string;
   ignored: string;
@@ -36,7 +37,7 @@ declare const peerfray: {
   /** Starts to open a replay of so many bytes. The outcome shows in the scene. */
   watch(size: number, read: (offset: number, length: number) => Promise<Uint8Array>): void;
   seek(millis: number): void;
-  /** Plays one frame, winding a replay on by so many milliseconds, and returns a Scene as JSON. */
+  /** Plays one frame, advancing a replay by so many milliseconds, and returns a Scene as JSON. */
   frame(controls: Controls, advance: number, withMesh: boolean): string;
   type(text: string): void;
   /** Returns a list of lines as JSON, or null. */
@@ -98,6 +99,10 @@ interface MatchView {
   title: string;
   aim: string;
   verdict: string;
+  /** Why the player cannot score with the flag that it carries. */
+  advice: string;
+  /** Whether the player has chosen to have no ship. */
+  watching: boolean;
   date: string;
   /** Their scores. */
   teams: number[] | null;
@@ -116,7 +121,7 @@ interface MatchView {
   sights: Sight[];
 
   mesh: MeshLink[] | null;
-  replay: { position: number; length: number; verdict: string; waiting: boolean } | null;
+  replay: { position: number; length: number; verdict: string; cut: boolean; waiting: boolean } | null;
 }
 
 type Route = "" | "direct" | "turn" | "peer" | "none";

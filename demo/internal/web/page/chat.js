@@ -46,7 +46,11 @@ addEventListener("keydown", (event) => {
   if (event.key === "Enter") event.preventDefault();
   if (event.key === "Enter" || event.key === "/") field.focus();
 });
-onPress("chat", () => setTimeout(() => field.focus()));
+onPress("chat", () => field.focus());
+onPress("close-chat", () => field.blur());
+// Losing the focus would take the button away before its click.
+element("close-chat", HTMLElement).addEventListener("mousedown", (event) => event.preventDefault());
+element("arena", HTMLElement).addEventListener("pointerdown", () => field.blur());
 field.addEventListener("input", offer);
 for (const change of ["focus", "blur"]) field.addEventListener(change, () => (lines.scrollTop = lines.scrollHeight));
 

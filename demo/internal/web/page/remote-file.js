@@ -1,6 +1,8 @@
 // Reads a replay from a web server, a part at a time.
 
 const PARTIAL_CONTENT = 206;
+/** What a status means, in answer to a request for the first byte. @type {Record<number, string | undefined>} */
+const FAILURES = { 404: "there is no such file beside this page", 416: "the file is empty" };
 
 /**
  * @param {string} url
@@ -9,7 +11,9 @@ const PARTIAL_CONTENT = 206;
  * @returns {Promise<Response>}
  */
 function fetchRange(url, offset, length) {
-  return fetch(url, { headers: { Range: `bytes=${offset}-${offset + length - 1}` }, cache: "no-store" });
+  return fetch(url, { headers: { Range: `bytes=${offset}-${offset + length - 1}` }, cache: "no-store" }).catch(() => {
+    throw new Error("the server cannot be reached");
+  });
 }
 
 /**
@@ -19,7 +23,7 @@ function fetchRange(url, offset, length) {
  */
 export async function openFile(url) {
   const first = await fetchRange(url, 0, 1);
-  if (!first.ok) throw new Error("there is no such replay");
+  if (!first.ok) throw new Error(FAILURES[first.status] ?? `the server answered with status ${first.status}`);
   const whole = first.status === PARTIAL_CONTENT ? undefined : await first.blob();
   const size = whole?.size ?? Number(first.headers.get("Content-Range")?.split("/")[1]);
   if (!Number.isSafeInteger(size)) throw new Error("the server does not say how long the replay is");

@@ -18,14 +18,17 @@ onPress("team", () => peerfray.type(`/team ${TEAMS[(self?.team ?? 0) % teams].na
  * @param {MatchView} match
  * @returns {void}
  */
-export function showRoster(match) {
+export function showScoreboard(match) {
   const between = match.phase === "lobby" || match.phase === "scores";
   self = match.players.find((player) => player.self);
   teams = match.teams?.length ?? 0;
   const ranked = match.players.toSorted((a, b) => +b.fighting - +a.fighting || a.team - b.team || b.score - a.score || a.deaths - b.deaths);
   element("players", HTMLElement).replaceChildren(...ranked.map((player) => row(player, between, match.replay !== null)));
-  element("scores", HTMLElement).classList.toggle("between", between);
-  element("scores", HTMLElement).classList.toggle("lobby", match.phase === "lobby");
+  const board = element("scores", HTMLElement);
+  if (between && !board.classList.contains("between")) element("notices", HTMLElement).append(board);
+  if (!between && board.classList.contains("between")) element("right", HTMLElement).prepend(board);
+  board.classList.toggle("between", between);
+  board.classList.toggle("lobby", match.phase === "lobby");
   if (!between) return;
 
   const left = Math.ceil(match.phaseLeft / 1000);
