@@ -63,6 +63,7 @@ type Admission struct {
 	Context
 	value    func(PlayerID, msgs.ValueKey) any
 	entities func() *entity.Table
+	now      time.Duration
 }
 
 // NewAction defines an action on a state. Its parameters take at most 16 KiB.
@@ -98,7 +99,7 @@ func newStep[S, A any](state *State[S], name string, check func(*S, Context, A) 
 func (r Rules[S, A]) erase(definition *rules.Action) {
 	if r.Admit != nil {
 		definition.Admit = func(s any, at rules.Admission, action any) error {
-			return r.Admit(s.(*S), Admission{contextOf(at.Moment), at.Value, at.Entities}, *action.(*A))
+			return r.Admit(s.(*S), Admission{contextOf(at.Moment), at.Value, at.Entities, at.Now}, *action.(*A))
 		}
 	}
 	if r.Query != nil {

@@ -34,7 +34,7 @@ func (e *Entities[T]) Despawning(id EntityID) Step {
 // Seen returns an entity as the host has it, for use in [Rules.Admit].
 func (e *Entities[T]) Seen(at Admission, id EntityID) (Entity[T], bool) {
 	if known := e.known(at, id); known != nil {
-		return e.admitted(known, known.Newest()), true
+		return e.admitted(at, known, known.Newest()), true
 	}
 	return Entity[T]{}, false
 }
@@ -48,10 +48,10 @@ func (e *Entities[T]) SeenAt(at Admission, id EntityID, when time.Duration) (Ent
 	}
 	var history motion.Track[T]
 	for s := range known.History {
-		value := e.admitted(known, s).Value
+		value := e.admitted(at, known, s).Value
 		history.Add(s.At, value, poseOf(&value))
 	}
-	seen := e.admitted(known, known.Newest())
+	seen := e.admitted(at, known, known.Newest())
 	if value, pose, ok := history.At(when); ok {
 		seen.Value, seen.At = value, when
 		setPose(&seen.Value, pose)
@@ -66,7 +66,7 @@ func (e *Entities[T]) AllSeen(at Admission) iter.Seq[Entity[T]] {
 			return
 		}
 		for _, known := range at.entities().Select(func(known *entity.Entity) bool { return known.Key.Stream == e.channel.index }) {
-			if !yield(e.admitted(known, known.Newest())) {
+			if !yield(e.admitted(at, known, known.Newest())) {
 				return
 			}
 		}
@@ -80,8 +80,8 @@ func (e *Entities[T]) known(at Admission, id EntityID) *entity.Entity {
 	return at.entities().Find(msgs.ValueKey{Stream: e.channel.index, Entity: uint64(id)})
 }
 
-func (e *Entities[T]) admitted(known *entity.Entity, s *entity.Sample) Entity[T] {
-	seen := Entity[T]{ID: EntityID(known.Key.Entity), Owner: known.Owner, Hosted: known.Hosted, Sample: Sample[T]{At: s.At}}
+func (e *Entities[T]) admitted(at Admission, known *entity.Entity, s *entity.Sample) Entity[T] {
+	seen := Entity[T]{ID: EntityID(known.Key.Entity), Owner: known.Owner, Hosted: known.Hosted, Sample: Sample[T]{At: s.At, Age: max(0, at.now-s.Arrived)}}
 	_ = rules.Unpack(e.channel.shape, s.Body, &seen.Value) // no value stands unchecked
 	return seen
 }

@@ -187,3 +187,21 @@ func TestMessagesDroppedWhileNotPollingAreReported(t *testing.T) {
 	missed := seen[engine.Missed](tb, idle)
 	tb.must(len(missed) == 1 && missed[0].From == sender.ID() && missed[0].Messages+len(seen[engine.Received](tb, idle)) == count, "missed %+v", missed)
 }
+
+func TestARuleCanLetPlayersTakeFromAnOwnerWhoHasGoneQuiet(t *testing.T) {
+	game := engine.NewGame("swarm", "1")
+	drones := engine.NewEntities[drone](game, "drone", engine.PassToHost).WithTake(func(_ engine.Admission, wanted engine.Entity[drone]) error {
+		if wanted.Age < time.Second {
+			return &engine.Refusal{Code: "in_use"}
+		}
+		return nil
+	})
+	tb := newTable(t, game, 3, enginetest.Options{})
+	owner, taker := tb.peers[1], tb.peers[2]
+	id := spawn(tb, drones, owner, 1)[0]
+	tb.agreeOn(drones, 1)
+	tb.expect(taker, "in_use")(drones.Take(taker.Match, id))
+	owner.Kill()
+	tb.ok(tb.sim.Run(2 * time.Second))
+	tb.expect(taker, engine.OK)(drones.Take(taker.Match, id))
+}

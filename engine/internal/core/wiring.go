@@ -113,7 +113,7 @@ type replicaListener Peer
 func (l *replicaListener) Admit(sender *host.Member, wish msgs.Wish) *msgs.Refusal {
 	at := l.machine.MomentAt(l.replica.Ledger(), l.replica.MatchTime(l.now.Real), sender)
 	defer (*Peer)(l).reportPanics()()
-	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value, Entities: (*Peer)(l).currentEntities}, wish)
+	return l.machine.Admit(rules.Admission{Moment: at, Value: (*Peer)(l).value, Entities: (*Peer)(l).currentEntities, Now: l.now.Real}, wish)
 }
 
 func (p *Peer) currentEntities() *entity.Table {

@@ -167,6 +167,8 @@ type Admission struct {
 	Value func(player msgs.PlayerID, key msgs.ValueKey) any
 	// Entities returns the host's table of them.
 	Entities func() *entity.Table
+	// Now is the host's real time, in which their values arrive.
+	Now time.Duration
 }
 
 // Action returns the action with a name, or nil.
