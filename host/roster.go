@@ -130,7 +130,7 @@ func (r *Roster) Refuses(player msgs.PlayerID) *msgs.Refusal {
 		return msgs.ErrNotOpen
 	case present >= r.Settings.MaxPlayers:
 		return msgs.ErrFull.Because(fmt.Sprintf("it takes %d players", r.Settings.MaxPlayers))
-	case present+held >= r.Settings.MaxPlayers:
+	case present+held >= r.Settings.MaxPlayers && (m == nil || !r.holds(m)): // a fork's host can overbook the seats
 		return msgs.ErrFull.Because(fmt.Sprintf("it takes %d players, and keeps the seats of %d who dropped out", r.Settings.MaxPlayers, held))
 	}
 	return nil

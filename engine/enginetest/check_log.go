@@ -47,6 +47,7 @@ type record struct {
 	play    time.Duration // in all the checks up to here
 	checkAt time.Duration // the time of the last
 	seats   []seat        // shared with the parent unless they have changed
+	taken   int           // seats, by those present and those that they are kept for
 }
 
 type place struct {

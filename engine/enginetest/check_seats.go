@@ -24,7 +24,7 @@ const clockSlack = 300 * time.Millisecond
 // recordSeats checks what an entry has done to seats and to presence.
 func (r *run) recordSeats(known *record, roster *host.Roster, e *msgs.Entry) {
 	before := known.parent.seats
-	if known.seats = before; e.Request != nil && e.Request.Wish.Amendment == nil {
+	if known.seats, known.taken = before, known.parent.taken; e.Request != nil && e.Request.Wish.Amendment == nil {
 		return
 	}
 	for _, ban := range roster.Bans {
@@ -53,7 +53,8 @@ func (r *run) recordSeats(known *record, roster *host.Roster, e *msgs.Entry) {
 			taken++
 		}
 	}
-	if taken > roster.Settings.MaxPlayers {
+	// A peer that a heal left without a seat takes one if it has to host a fork.
+	if known.taken = taken; taken > max(roster.Settings.MaxPlayers, known.parent.taken) && e.View == nil {
 		r.Fail(fmt.Errorf("entry %d gives away a seat that was kept for a player who dropped out", e.Index))
 	}
 	for _, was := range before {
