@@ -41,14 +41,6 @@ func TestSamplesPlayTheSameInAGameThatHasGrown(t *testing.T) {
 			}
 			return g
 		},
-		"many of the engine's, first": first(func(g *engine.Game) {
-			definitions := (*rules.Opaque)(g).Unwrap()
-			for i := range 20 {
-				addLottery(g, fmt.Sprint("lottery", i))
-				definitions.Streams[i].Added, definitions.States[i+1].Added, definitions.Messages = true, true, nil
-				definitions.Actions[len(definitions.Actions)-1].Added = true
-			}
-		}),
 	} {
 		for _, name := range []string{"1-moderated.replay", "1-forked.replay", "2-moderated.replay", "2-governed.replay"} {
 			t.Run(growth+" "+name, func(t *testing.T) {

@@ -17,9 +17,6 @@ import (
 
 // Game is everything that a game has defined. On the wire a definition is known by
 // its place in its list.
-//
-// A definition is Added if the engine makes it on a game's behalf, and did not when replays had
-// format 1. It may stand anywhere in its list, since a replay is renumbered as it plays.
 type Game struct {
 	Name, Version string
 	Streams       []Stream
@@ -68,7 +65,6 @@ func (o *Opaque) Unwrap() *Game { return o.game }
 type Stream struct {
 	Name     string
 	Entities bool
-	Added    bool // see [Game]
 	Shape    *msgs.Shape
 	New      func() any
 	// NewFeed returns where one match's game side keeps the values.
@@ -116,7 +112,6 @@ func (m *Message) Decode(body []byte) (any, error) {
 // State is one section of the replicated state. Its hooks may be nil.
 type State struct {
 	Name  string
-	Added bool // see [Game]
 	Shape *msgs.Shape
 	New   func() any
 
@@ -130,7 +125,6 @@ type Action struct {
 	Name  string
 	Index int
 	State int
-	Added bool // see [Game]
 	Shape *msgs.Shape
 
 	For         Group

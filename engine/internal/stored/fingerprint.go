@@ -68,9 +68,8 @@ func DefinitionsWith(fingerprint msgs.Hash, g *rules.Game) *Definitions {
 
 func newSearch(fingerprint msgs.Hash, g *rules.Game) *search {
 	s := &search{want: fingerprint, numbers: make([]int, len(g.States))}
-	add := func(l line, added, chosen bool) {
-		l.out = added
-		if s.lines = append(s.lines, &l); chosen && !added {
+	add := func(l line, chosen bool) {
+		if s.lines = append(s.lines, &l); chosen {
 			s.choices[l.kind] = append(s.choices[l.kind], &l)
 		}
 	}
@@ -82,20 +81,20 @@ func newSearch(fingerprint msgs.Hash, g *rules.Game) *search {
 	}
 	for i, d := range g.Streams {
 		head := fmt.Sprintf("stream %q %t %s\n", d.Name, d.Entities, d.Layout())
-		add(line{kind: streamLines, index: i, head: head, state: registers[d.Name]}, d.Added, !d.Entities)
+		add(line{kind: streamLines, index: i, head: head, state: registers[d.Name]}, !d.Entities)
 	}
 	for i, d := range g.Messages {
-		add(line{kind: messageLines, index: i, head: fmt.Sprintf("message %q %t %v %t\n", d.Name, d.Reliable, d.Shape, d.Shape.Packs())}, false, true)
+		add(line{kind: messageLines, index: i, head: fmt.Sprintf("message %q %t %v %t\n", d.Name, d.Reliable, d.Shape, d.Shape.Packs())}, true)
 	}
 	for i, d := range g.States {
 		if i == 0 {
 			d.Shape = format1.book.shape
 		}
-		add(line{kind: stateLines, index: i, head: fmt.Sprintf("state %q %v\n", d.Name, d.Shape)}, d.Added, i > 0)
+		add(line{kind: stateLines, index: i, head: fmt.Sprintf("state %q %v\n", d.Name, d.Shape)}, i > 0)
 	}
 	for i, d := range g.Actions {
 		head, tail := fmt.Sprintf("action %q ", d.Name), fmt.Sprintf(" %v %q %t %v\n", d.Shape, d.For, d.WhilePaused, d.Cooldown)
-		add(line{kind: actionLines, index: i, head: head, tail: tail, state: d.State}, d.Added, d.State > 0 && g.EntitiesOf(d.State) < 0)
+		add(line{kind: actionLines, index: i, head: head, tail: tail, state: d.State}, d.State > 0 && g.EntitiesOf(d.State) < 0)
 	}
 	return s
 }
