@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/peerfray/peerfray/engine/motion"
 	"github.com/peerfray/peerfray/msgs/space"
 )
 
@@ -31,6 +32,7 @@ type prediction[S any, I comparable] struct {
 	// next is the input of the frame under way. A change stays until that frame ends, so that a
 	// tap shorter than a frame is not lost.
 	next, last I
+	drivenAt   time.Duration
 
 	id    EntityID
 	heard []byte    // the host's state that value follows from
@@ -53,10 +55,14 @@ func (a *Avatars[S, I]) Drive(m *Match, input I) error {
 	if gap := due - p.frame; gap > inputsSent || gap < -inputsSent { // the game has been away, and held no key
 		*p = prediction[S, I]{frame: due - 1, corrections: p.corrections}
 	}
-	a.predict(m)
-	if p.next == p.last {
-		p.next = input
+	if predicting := a.predict(m) != nil; p.next == p.last && p.next != input {
+		// An input counts from the start of its frame, but should be seen to count from the last draw.
+		was := a.partly(m, p, p.drivenAt)
+		if p.next = input; predicting {
+			p.absorb(was.Pose(), new(a.partly(m, p, p.drivenAt)).Pose(), p.drivenAt)
+		}
 	}
+	p.drivenAt = m.polledClock
 	for p.frame < due {
 		p.frame++
 		p.sent.Frame, p.sent.Ring[uint16(p.frame)%inputsSent] = uint16(p.frame), p.next
@@ -99,35 +105,44 @@ func (a *Avatars[S, I]) predict(m *Match) *prediction[S, I] {
 }
 
 func (p *prediction[S, I]) correct(before *avatar[S], now time.Duration) {
-	was, is := before.Pose(), p.value.Pose()
-	p.corrections.Updates++
-	if p.blend(now); was.Teleports != is.Teleports {
-		p.shift, p.twist = space.Vector{}, space.Vector{}
-		return
-	}
-	off := was.Position.Sub(is.Position)
-	p.shift = p.shift.Add(off)
-	if was.Orientation != is.Orientation {
-		p.twist = p.twist.Add(is.Orientation.TurnTo(was.Orientation))
-	}
-	if c, distance := &p.corrections, off.Length(); distance > 0 {
+	c, distance := &p.corrections, p.absorb(before.Pose(), p.value.Pose(), now)
+	if c.Updates++; distance > 0 {
 		c.Corrected, c.Total, c.Longest = c.Corrected+1, c.Total+distance, max(c.Longest, distance)
 	}
 }
 
-func (p *prediction[S, I]) blend(now time.Duration) {
-	remaining := math.Exp(-float64(max(0, now-p.blendedAt)) / float64(correctionTime))
-	p.shift, p.twist, p.blendedAt = p.shift.Scale(remaining), p.twist.Scale(remaining), now
+// absorb hides a jump, unless it is a teleport, and returns how long it was.
+func (p *prediction[S, I]) absorb(was, is motion.Pose, now time.Duration) float64 {
+	if p.blend(now); was.Teleports != is.Teleports {
+		p.shift, p.twist = space.Vector{}, space.Vector{}
+		return 0
+	}
+	off := was.Position.Sub(is.Position)
+	if p.shift = p.shift.Add(off); was.Orientation != is.Orientation {
+		p.twist = p.twist.Add(is.Orientation.TurnTo(was.Orientation))
+	}
+	return off.Length()
 }
 
-// draw takes part of a step, so that the avatar moves at every draw and from the very one in which
-// a key is pressed, whatever the loop's rate.
-func (a *Avatars[S, I]) draw(m *Match, p *prediction[S, I]) S {
+func (p *prediction[S, I]) blend(now time.Duration) {
+	remaining := math.Exp(-float64(max(0, now-p.blendedAt)) / float64(correctionTime))
+	p.shift, p.twist, p.blendedAt = p.shift.Scale(remaining), p.twist.Scale(remaining), max(now, p.blendedAt)
+}
+
+// partly takes part of the next step, so that the avatar moves at every draw and from the very one
+// in which a key is pressed, whatever the loop's rate.
+func (a *Avatars[S, I]) partly(m *Match, p *prediction[S, I], clock time.Duration) avatar[S] {
 	f := a.bodies.channel.feed(m)
 	f.scratch = p.value
-	if part := m.view.machine.Book().Time(m.polledClock) - time.Duration(p.frame)*a.frames.length; part > 0 {
+	if part := m.view.machine.Book().Time(clock) - time.Duration(p.frame)*a.frames.length; part > 0 && p.heard != nil {
 		a.rules.Step(&f.scratch.State, p.next, min(part, a.frames.length))
 	}
+	return f.scratch
+}
+
+func (a *Avatars[S, I]) draw(m *Match, p *prediction[S, I]) S {
+	f := a.bodies.channel.feed(m)
+	f.scratch = a.partly(m, p, m.polledClock)
 	p.blend(m.polledClock)
 	pose := f.scratch.Pose()
 	if pose.Position = pose.Position.Add(p.shift); p.twist != (space.Vector{}) {

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/engine/internal/entity"
@@ -16,12 +16,6 @@ const (
 	// maxCatchUp is the most time that a loop makes up for, after a hitch or a change of host. The
 	// rest is skipped, since a world that raced through it would be unfair to its players.
 	maxCatchUp = 250 * time.Millisecond
-	// privateEvery is how often a private state that has changed is logged, if nothing else is.
-	privateEvery = 500 * time.Millisecond
-	// commitRoom is what one entry holds of a private state, spawns and despawns together.
-	commitRoom = msgs.MaxAction - 128
-	// changeOverhead bounds what a spawn or a despawn takes besides its value.
-	changeOverhead = 16
 )
 
 // Loop steps a world at a fixed rate, on the host alone. P is what the world keeps besides its
@@ -29,6 +23,8 @@ const (
 // the entities' newest values, and from P as it was at the last spawn or despawn, or half a second ago.
 type Loop[P any] struct {
 	state  *State[P]
+	last   *State[uint64] // the ID of the last commit
+	follow *rules.Action
 	commit *Action[commit]
 	frames frames
 	// before is run at the start of each frame.
@@ -45,19 +41,12 @@ type Frame struct {
 	Length time.Duration
 }
 
-// commit is what some frames did, apart from moving entities. It is all applied or none, so a
-// successor never has a wave without the private state that says that it has been sent.
-type commit struct {
-	Private          []byte
-	Spawns, Despawns []byte // each is an [entity.Report]
-}
-
 // NewLoop defines a loop of 1 to 100 frames a second. Start returns the private state as a match
 // begins with it, and may be nil. The state takes at most 15 KiB and may hold floats; what each of
 // many entities keeps is better in its value, where a field that does not change costs nothing.
 //
-// It also defines a state with its name, and the action NAME.commit. With a loop a game is told of
-// [GainedHost] and [LostHost], and a host that stops polling gives the role up.
+// It also defines the states NAME and NAME.last, and the action NAME.commit. With a loop a game is
+// told of [GainedHost] and [LostHost], and a host that stops polling gives the role up.
 func NewLoop[P any](game *Game, name string, rate int, start func() P) *Loop[P] {
 	g := game.rules()
 	if rate < 1 || rate > host.MaxRate {
@@ -69,6 +58,10 @@ func NewLoop[P any](game *Game, name string, rate int, start func() P) *Loop[P] 
 	}
 	g.MayHoldFloats[name] = true // it is only ever copied
 	l := &Loop[P]{state: NewState(game, name, Hooks[P]{New: start}), frames: frames{time.Second / time.Duration(rate)}}
+	l.last = NewState(game, name+".last", Hooks[uint64]{})
+	l.follow = newStep(l.last, name+".follow",
+		func(last *uint64, _ Context, to link) error { return to.check(last) },
+		func(last *uint64, _ Context, to link) { *last = to.ID })
 	l.commit = NewAction(l.state, name+".commit", Rules[P, commit]{For: Everyone, WhilePaused: true, Query: l.quote, Execute: l.execute})
 	l.commit.definition.Unmissed = true
 	return l
@@ -85,7 +78,26 @@ type reign[P any] struct {
 
 	logged   []byte // the private state
 	loggedAt time.Duration
-	request  Request // the latest commit
+	last     uint64 // the ID of the latest commit
+	open     []openCommit
+}
+
+type openCommit struct {
+	request Request
+	id      uint64
+}
+
+// settle forgets the commits that have ended. If the last of them did not apply, the reign is over:
+// what it kept depends on that one.
+func (r *reign[P]) settle(v *view, applied uint64) {
+	ended := slices.IndexFunc(r.open, func(c openCommit) bool { return v.awaits(c.request) })
+	if ended < 0 {
+		ended = len(r.open)
+	}
+	if ended > 0 && r.open[ended-1].id != applied {
+		r.number = 0
+	}
+	r.open = slices.Delete(r.open, 0, ended)
 }
 
 // running is what a match knows of the frames that are being run.
@@ -152,8 +164,8 @@ func (l *Loop[P]) resume(m *Match) (*reign[P], error) {
 	holds := m.handle.Peer.HoldsRole() && m.handle.Peer.Replica().Ledger().Epoch == v.ledger.Epoch
 	m.handle.Unlock()
 	r := local[reign[P]](m, l)
-	switch {
-	case !holds || r.number != v.role.reigns && v.awaits(r.request): // a commit of an earlier reign may still land
+	switch r.settle(v, *l.last.Get(m)); {
+	case !holds || r.number != v.role.reigns && len(r.open) > 0: // a commit of an earlier reign may still land
 		return nil, nil
 	case r.number == v.role.reigns:
 		return r, nil
@@ -167,104 +179,10 @@ func (l *Loop[P]) resume(m *Match) (*reign[P], error) {
 	for _, f := range m.feeds {
 		last = max(last, f.newestHosted(m)+time.Millisecond)
 	}
-	*r = reign[P]{number: v.role.reigns, next: l.frames.at(m, min(last, m.polledClock+maxCatchUp)) + 1, private: private.(*P)}
+	next := l.frames.at(m, min(last, m.polledClock+maxCatchUp)) + 1
+	*r = reign[P]{number: v.role.reigns, next: next, private: private.(*P), last: *l.last.Get(m)}
 	r.logged, err = l.shape().Encode(private)
 	return r, err
 }
 
 func (l *Loop[P]) shape() *msgs.Shape { return l.commit.game.States[l.state.index].Shape }
-
-// log submits what the frames did. It takes several entries only if one cannot hold it.
-func (l *Loop[P]) log(m *Match, r *reign[P], work *running) error {
-	if len(work.spawns)+len(work.despawns) == 0 && m.polledClock < r.loggedAt+privateEvery {
-		return nil
-	}
-	private, err := l.shape().Encode(r.private)
-	if r.loggedAt = m.polledClock; len(private) > commitRoom {
-		err = msgs.ErrTooLarge.Because(fmt.Sprintf("a loop's private state of %d bytes exceeds %d", len(private), commitRoom))
-	}
-	if err != nil || bytes.Equal(private, r.logged) {
-		private = nil
-	}
-	for len(private)+len(work.spawns)+len(work.despawns) > 0 {
-		room := commitRoom - len(private)
-		spawns := fill(&work.spawns, &room)
-		despawns := fill(&work.despawns, &room)
-		request, failure := l.commit.Submit(m, commit{private, encodeChanges(entity.Tell, spawns), encodeChanges(entity.Ask, despawns)})
-		if failure != nil {
-			m.view.revision++ // so that the spawns vanish
-			return failure
-		}
-		for _, c := range append(spawns, despawns...) {
-			*c.request = request
-		}
-		if r.request = request; private != nil {
-			r.logged, private = private, nil
-		}
-	}
-	return err
-}
-
-// fill takes as many changes as there is room for. If any is left it uses the room up, so that no
-// despawn overtakes its spawn.
-func fill(changes *[]change, room *int) (taken []change) {
-	n := 0
-	for ; n < len(*changes); n++ {
-		if *room -= len((*changes)[n].Body) + changeOverhead; *room < 0 {
-			break
-		}
-	}
-	taken, *changes = (*changes)[:n:n], (*changes)[n:]
-	return taken
-}
-
-func encodeChanges(as entity.Purpose, changes []change) []byte {
-	if len(changes) == 0 {
-		return nil
-	}
-	report := entity.Report{Purpose: as}
-	for _, c := range changes {
-		report.Values = append(report.Values, c.Value)
-	}
-	return report.Encode(msgs.MaxAction)
-}
-
-func (l *Loop[P]) quote(_ *P, at Context, c commit) (quote Quote, err error) {
-	if at.Player.ID != at.moment.Host {
-		return quote, ErrNotHost
-	}
-	if len(c.Private) > 0 {
-		if _, err := l.shape().Decode(c.Private); err != nil {
-			return quote, ErrInvalid
-		}
-	}
-	streams := l.commit.game.Streams
-	for _, changes := range [][]byte{c.Spawns, c.Despawns} {
-		if len(changes) == 0 {
-			continue
-		}
-		report, err := entity.Decode(changes)
-		if err != nil {
-			return quote, ErrInvalid
-		}
-		for _, v := range report.Values {
-			if int(v.Key.Stream) >= len(streams) {
-				return quote, ErrInvalid
-			}
-			id, kind := EntityID(v.Key.Entity), &streams[v.Key.Stream]
-			call := rules.Call{Action: kind.Drop, Params: &id}
-			if report.Purpose == entity.Tell {
-				call = rules.Call{Action: kind.Spawn, Params: &transfer{ID: id, Value: v.Body}}
-			}
-			quote.Steps = append(quote.Steps, Step{call})
-		}
-	}
-	return quote, nil
-}
-
-func (l *Loop[P]) execute(private *P, _ Context, c commit) {
-	if len(c.Private) > 0 {
-		decoded, _ := l.shape().Decode(c.Private) // quote has checked it
-		*private = *decoded.(*P)
-	}
-}

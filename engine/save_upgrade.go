@@ -95,3 +95,8 @@ func packUpgraded[T any](shape *msgs.Shape, value *T) ([]byte, error) {
 	}
 	return w.Data(), rules.Unpack(shape, w.Data(), new(T))
 }
+
+// UpgradeLoop is [UpgradeState] for a loop's private state.
+func UpgradeLoop[Old, P any](loop *Loop[P], upgrade func(old Old, private *P) error) {
+	UpgradeState(loop.state, loop.commit.game.States[loop.state.index].Name, upgrade)
+}

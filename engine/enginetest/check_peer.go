@@ -48,6 +48,7 @@ var valueSeed = maphash.MakeSeed()
 func (r *run) Streamed(from msgs.Contact, value msgs.ValueKey, body []byte) {
 	key, sum, published := streamOf{from, value}, maphash.Bytes(valueSeed, body), r.sim.checker.published
 	if from == r.core.Contact() {
+		r.checkOwner(value)
 		published[key] = append(published[key], sum)
 		return
 	}

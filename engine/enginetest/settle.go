@@ -13,9 +13,9 @@ const settleTime = 75 * time.Second
 // clockTolerance is loose enough for any network that a match can run on.
 const clockTolerance = 200 * time.Millisecond
 
-// Settle runs until there is one host, one roster of exactly the running peers, one
-// listing, one clock and one state, and no request is open. Players get no frames for the last
-// part of that. Call it once the faults have stopped; not settling is a violation.
+// Settle runs until there is one host, one roster of exactly the running peers, one listing, one
+// clock, one state and one value for each entity, and no request is open. Players get no frames for
+// the last part of that. Call it once the faults have stopped; not settling is a violation.
 func (s *Sim) Settle() error {
 	defer func() { s.quiet = false }()
 	for _, unsettled := range []func() error{s.divided, s.busy} {
@@ -58,7 +58,10 @@ func (s *Sim) divided() error {
 }
 
 func (s *Sim) busy() error {
-	if err := s.divided(); err != nil {
+	if err := s.divided(); err != nil || len(s.Peers()) == 0 {
+		return err
+	}
+	if err := s.entitiesDiffer(); err != nil {
 		return err
 	}
 	for _, p := range s.Peers() {

@@ -90,27 +90,41 @@ func (p *Peer) followLedger() {
 		if c.Gone {
 			continue
 		}
-		if c.New && c.Hosted && formerHost != t.host {
-			c.Former = formerHost
-			if h := p.heldOf(formerHost, c.Key); h != nil {
-				t.table.Offer(c.Entity, formerHost, *h.newest())
+		if c.New { // it may have changed hands already
+			if c.Hosted && formerHost != t.host {
+				c.Former = formerHost
+			}
+			if c.Owner != self && p.heldOf(self, c.Key) != nil {
+				c.Was, c.Former = self, self
+			}
+			if h := p.heldOf(c.Former, c.Key); h != nil {
+				t.table.Offer(c.Entity, c.Former, *h.newest())
+			}
+			if c.Was == self {
+				p.Withdraw(c.Key)
 			}
 		}
 		if h := p.heldOf(c.Owner, c.Key); h != nil {
 			t.table.Overtaken(c, *h.newest(), now-h.heardAt)
 		}
 		switch {
-		case c.Owner == self && c.New && c.Former == msgs.PlayerID{}:
+		case c.Owner == self && c.New && c.Former == msgs.PlayerID{} && p.bornOwn(c.Key):
 			p.resume(c.Entity)
 		case c.Owner == self:
 			gained = append(gained, c.Entity)
-		case c.Was == self || c.New && c.Former == self:
-			p.Withdraw(c.Key)
+		case c.Was == self:
 			lost = append(lost, c.Entity)
 		}
 	}
 	p.handOver(lost)
-	p.takeOver(gained)
+	p.takeOver(gained, t.host == self && formerHost != self)
+}
+
+// bornOwn reports whether nobody else can have moved a new entity of this peer's. A peer that is
+// catching up learns at once of a spawn and of the handovers that followed it.
+func (p *Peer) bornOwn(key msgs.ValueKey) bool {
+	const justNow = 100 * time.Millisecond
+	return p.heldOf(p.contact.Player, key) != nil || key.Entity >= entity.Ruled(max(p.replica.Ledger().Time-justNow, 0))
 }
 
 func (p *Peer) heldOf(player msgs.PlayerID, key msgs.ValueKey) *held {

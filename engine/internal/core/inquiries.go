@@ -33,6 +33,10 @@ type inquiry struct {
 	number   uint64
 	entities []*entity.Entity
 	awaited  []msgs.PlayerID
+	// insisted are awaited even while they are silent. A peer that has just caught up with the log
+	// may not hear them yet. A new host insists on nobody: it knows who answered its claim.
+	insisted []msgs.PlayerID
+	index    uint64        // of the log when it opened
 	until    time.Duration // on the awake clock
 }
 
@@ -55,20 +59,30 @@ func (p *Peer) sendReport(report *entity.Report, to ...msgs.PlayerID) {
 	}
 }
 
-// reachable returns the other players who are present and can be heard.
-func (p *Peer) reachable() (players []msgs.PlayerID) {
+// others returns the other players who are present.
+func (p *Peer) others() (players []msgs.PlayerID) {
 	for m := range p.replica.Ledger().Roster.Present {
-		if s := p.mesh.Session(m.Contact.Player); s != nil && s.Up() {
+		if p.mesh.Session(m.Contact.Player) != nil {
 			players = append(players, m.Contact.Player)
 		}
 	}
 	return players
 }
 
+func (p *Peer) concluded(e *entity.Entity) bool {
+	return e.Concluded(p.now.Awake, p.replica.Ledger().Mark.Index)
+}
+
+func (p *Peer) sendFinal(entities []*entity.Entity, index uint64, heir msgs.PlayerID) {
+	report := reportOf(entity.Final, entities)
+	report.Number = index
+	p.sendReport(report, heir)
+}
+
 // Tell sends everyone an entity's value reliably, since its owner is about to let go of it.
 func (p *Peer) Tell(key msgs.ValueKey) {
 	if e := p.entities.table.Find(key); e != nil {
-		p.sendReport(reportOf(entity.Tell, []*entity.Entity{e}), p.reachable()...)
+		p.sendReport(reportOf(entity.Tell, []*entity.Entity{e}), p.others()...)
 	}
 }
 
@@ -76,26 +90,26 @@ func (p *Peer) Tell(key msgs.ValueKey) {
 func (p *Peer) bequeath() {
 	own := p.entities.table.Select(func(e *entity.Entity) bool { return e.Owner == p.contact.Player && !e.Hosted })
 	if len(own) > 0 {
-		p.sendReport(reportOf(entity.Tell, own), p.reachable()...)
+		p.sendReport(reportOf(entity.Tell, own), p.others()...)
 	}
 }
 
 // handOver gives new owners the last values of what was this peer's.
 func (p *Peer) handOver(lost []*entity.Entity) {
 	if p.entities.promised == p.replica.Ledger().Epoch { // followRole has sent the host's
-		lost = slices.DeleteFunc(lost, func(e *entity.Entity) bool { return e.Hosted && e.Concluded(p.now.Awake) })
+		lost = slices.DeleteFunc(lost, func(e *entity.Entity) bool { return e.Hosted && p.concluded(e) })
 	}
 	for len(lost) > 0 {
 		heir := lost[0].Owner
 		others := slices.DeleteFunc(slices.Clone(lost), func(e *entity.Entity) bool { return e.Owner == heir })
-		p.sendReport(reportOf(entity.Final, slices.DeleteFunc(lost, func(e *entity.Entity) bool { return e.Owner != heir })), heir)
+		p.sendFinal(slices.DeleteFunc(lost, func(e *entity.Entity) bool { return e.Owner != heir }), p.replica.Ledger().Mark.Index, heir)
 		lost = others
 	}
 }
 
 // takeOver holds back the news that entities are this peer's until it has their newest values.
-func (p *Peer) takeOver(gained []*entity.Entity) {
-	p.ask(slices.DeleteFunc(slices.Clone(gained), func(e *entity.Entity) bool { return e.Awaited > 0 || e.Concluded(p.now.Awake) }))
+func (p *Peer) takeOver(gained []*entity.Entity, newHost bool) {
+	p.ask(slices.DeleteFunc(slices.Clone(gained), func(e *entity.Entity) bool { return e.Awaited > 0 || p.concluded(e) }), newHost)
 	for _, e := range gained {
 		if e.Awaited == 0 {
 			p.resume(e)
@@ -114,28 +128,36 @@ func (p *Peer) followRole() {
 	t.promised = epoch
 	hosted := t.table.Select(func(e *entity.Entity) bool { return e.Hosted })
 	if epoch.Host == self {
-		p.ask(slices.DeleteFunc(hosted, func(e *entity.Entity) bool { return e.Concluded(p.now.Awake) }))
+		p.ask(slices.DeleteFunc(hosted, p.concluded), true)
 	} else if len(hosted) > 0 {
-		p.sendReport(reportOf(entity.Final, hosted), epoch.Host)
+		p.sendFinal(hosted, entity.AnyIndex, epoch.Host)
 		for _, e := range hosted {
-			e.Conclude(p.now.Awake)
+			e.Conclude(p.now.Awake, entity.AnyIndex)
 		}
 	}
 }
 
-func (p *Peer) ask(entities []*entity.Entity) {
-	players := p.reachable()
+func (p *Peer) ask(entities []*entity.Entity, newHost bool) {
+	players := p.others()
 	if len(entities) == 0 || len(players) == 0 {
 		return
 	}
 	t := &p.entities
 	t.last++
-	t.open = append(t.open, &inquiry{t.last, entities, players, p.now.Awake + longestInquiry})
+	ledger := p.replica.Ledger()
+	q := &inquiry{number: t.last, entities: entities, awaited: players, index: ledger.Mark.Index, until: p.now.Awake + longestInquiry}
+	for _, player := range players {
+		former := func(e *entity.Entity) bool { return e.Former == player }
+		if !newHost && (ledger.Roster.Find(player).Votes || slices.ContainsFunc(entities, former)) {
+			q.insisted = append(q.insisted, player)
+		}
+	}
+	t.open = append(t.open, q)
 	for _, e := range entities {
 		e.Awaited++
 	}
 	report := reportOf(entity.Ask, entities)
-	report.Inquiry = t.last
+	report.Number = t.last
 	p.sendReport(report, players...)
 }
 
@@ -143,13 +165,15 @@ func (p *Peer) ask(entities []*entity.Entity) {
 func (p *Peer) closeInquiries() {
 	now := p.now.Awake
 	p.entities.open = slices.DeleteFunc(p.entities.open, func(q *inquiry) bool {
-		unsure := slices.ContainsFunc(q.entities, func(e *entity.Entity) bool { return !e.Concluded(now) })
-		if unsure && now < q.until && !p.closed && slices.ContainsFunc(q.awaited, p.responsive) {
+		unsure := slices.ContainsFunc(q.entities, func(e *entity.Entity) bool { return !e.Concluded(now, q.index) })
+		expected := func(player msgs.PlayerID) bool { return p.responsive(player) || slices.Contains(q.insisted, player) }
+		if unsure && now < q.until && !p.closed && slices.ContainsFunc(q.awaited, expected) {
 			return false
 		}
 		for _, e := range q.entities {
-			e.Conclude(now)
-			if e.Awaited--; e.Awaited == 0 {
+			if e.Awaited--; e.Owner != p.contact.Player { // it was asked for with a claim that is still to be confirmed
+				e.Conclude(now, entity.AnyIndex)
+			} else if e.Awaited == 0 {
 				p.resume(e)
 			}
 		}
@@ -214,11 +238,11 @@ func (p *Peer) receiveReport(from msgs.PlayerID, data []byte) error {
 			p.resume(e)
 		}
 		if report.Purpose == entity.Final {
-			e.Conclude(p.now.Awake)
+			e.Conclude(p.now.Awake, report.Number)
 		}
 	}
 	for _, q := range t.open {
-		if report.Purpose == entity.Answer && q.number == report.Inquiry {
+		if report.Purpose == entity.Answer && q.number == report.Number {
 			q.awaited = slices.DeleteFunc(q.awaited, func(player msgs.PlayerID) bool { return player == from })
 		}
 	}
@@ -228,7 +252,7 @@ func (p *Peer) receiveReport(from msgs.PlayerID, data []byte) error {
 // answer says nothing while this peer still moves one of the entities. It will soon learn that it
 // has lost it, and send the last value then.
 func (p *Peer) answer(asker msgs.PlayerID, ask *entity.Report) {
-	answer := &entity.Report{Purpose: entity.Answer, Inquiry: ask.Inquiry}
+	answer := &entity.Report{Purpose: entity.Answer, Number: ask.Number}
 	for _, v := range ask.Values {
 		switch e := p.entities.table.Find(v.Key); {
 		case e == nil:

@@ -26,8 +26,10 @@ const (
 // Report is what peers tell each other about values reliably, when a stream is not enough.
 type Report struct {
 	Purpose Purpose
-	Inquiry uint64 // the number of an Ask, which its Answer repeats
-	Values  []Value
+	// Number is that of an Ask, which its Answer repeats. In a Final it is the sender's index in
+	// the log, or [AnyIndex] from a host that has promised its role away.
+	Number uint64
+	Values []Value
 }
 
 // Value is an entity's value at a time on the clock. An Ask leaves the body out.
@@ -54,7 +56,7 @@ func (r *Report) Encode(room int) []byte {
 	const longestHead = 40
 	var w bits.Writer
 	w.Uint(uint64(r.Purpose), 2)
-	w.Varint(r.Inquiry)
+	w.Varint(r.Number)
 	var last Value
 	for _, v := range r.Values {
 		if len(w.Data())+len(v.Body)+longestHead > room {
@@ -83,7 +85,7 @@ var errBadReport = errors.New("a report of entities' values is too long, or has 
 // Decode undoes [Report.Encode].
 func Decode(data []byte) (*Report, error) {
 	in := bits.NewReader(data)
-	r := &Report{Purpose: Purpose(in.Uint(2)), Inquiry: in.Varint()}
+	r := &Report{Purpose: Purpose(in.Uint(2)), Number: in.Varint()}
 	var entity uint64
 	var millis int64
 	for in.Bool() {

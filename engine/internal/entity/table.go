@@ -9,6 +9,7 @@ package entity
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -34,9 +35,11 @@ type Entity struct {
 	history
 	speaker msgs.PlayerID // whose word the standing value is; zero if it is only the log's
 	logged  []byte        // as of the spawn or the last Give
-	// finalAt is when the speaker said that the standing value is its last, or zero.
-	finalAt time.Duration
-	listing uint64 // the last one that held it
+	// finalAt is when this peer learned that the standing value is the last, or zero. That holds
+	// for a log no longer than finalIndex, since the entity may have changed hands again.
+	finalAt    time.Duration
+	finalIndex uint64
+	listing    uint64 // the last one that held it
 }
 
 // Table holds every entity that the log knows.
@@ -187,6 +190,9 @@ func (t *Table) Take(self msgs.PlayerID, take func(key msgs.ValueKey, s *Sample)
 	t.unread = t.unread[:0]
 }
 
+// Taken reports whether the game has every standing value.
+func (t *Table) Taken() bool { return len(t.unread) == 0 }
+
 // Spoken reports whether the standing value is an owner's, and not just the log's.
 func (e *Entity) Spoken() bool { return e.speaker != msgs.PlayerID{} }
 
@@ -196,10 +202,13 @@ func (e *Entity) Moved() bool { return e.speaker == e.Owner && e.Former == msgs.
 // Unread reports whether the game has yet to see a value that is another player's word.
 func (e *Entity) Unread() bool { return e.unread > 0 && e.Spoken() && e.speaker != e.Owner }
 
-// Conclude notes that the entity's owner has stopped, and that this peer has its last value.
-func (e *Entity) Conclude(now time.Duration) { e.finalAt = now }
+// AnyIndex is for a conclusion that does not depend on the log.
+const AnyIndex = math.MaxUint64
 
-// Concluded reports whether there is no newer value to ask for.
-func (e *Entity) Concluded(now time.Duration) bool {
-	return e.finalAt != 0 && now-e.finalAt < settleTime
+// Conclude notes that the entity's owner as of an index has stopped, and that this peer has its last value.
+func (e *Entity) Conclude(now time.Duration, index uint64) { e.finalAt, e.finalIndex = now, index }
+
+// Concluded reports whether there is no newer value to ask for, as of an index.
+func (e *Entity) Concluded(now time.Duration, index uint64) bool {
+	return e.finalAt != 0 && now-e.finalAt < settleTime && index <= e.finalIndex
 }

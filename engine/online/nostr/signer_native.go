@@ -19,5 +19,5 @@ func (s *signer) publicKey() []byte { return schnorr.SerializePubKey(s.key.PubKe
 
 func (s *signer) sign(hash [32]byte) []byte {
 	signature, _ := schnorr.Sign(s.key, hash[:]) // it fails only for a hash of another length, or the zero key
-	return signature.Serialize() //nolint:misspell // btcec's name
+	return signature.Serialize()                 //nolint:misspell // btcec's name
 }
