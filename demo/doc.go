@@ -1,3 +1,3 @@
-// Package demo holds the games that show the engine at work: the arena's command and page, and the
-// builder. Nothing in it is part of the library's API.
+// Package demo holds the games that show the engine at work: the arena's command and page, the
+// builder, and hockey. Nothing in it is part of the library's API.
 package demo

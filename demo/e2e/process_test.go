@@ -54,6 +54,12 @@ type event struct {
 	MatchMS                 int64  `json:"match_ms"`
 	StateHash               string `json:"state_hash"`
 	Players                 []playerStats
+
+	// These are hockey's.
+	Frame, Stalls, Replaced int
+	MaxRollback             int `json:"max_rollback"`
+	Depths                  []int
+	Score                   [2]int
 }
 
 type playerStats struct {
@@ -125,7 +131,7 @@ func (p *process) record(line []byte) {
 func (p *process) story() string {
 	var story strings.Builder
 	for _, e := range p.all("") {
-		if e.Event != "confirmed" && e.Event != "stats" && e.Event != "refused" {
+		if !slices.Contains([]string{"confirmed", "stats", "refused", "settled"}, e.Event) {
 			fmt.Fprintf(&story, "%d %s %.8s %s %.8s %d %t %s %s\n", e.T%100000, e.Event, e.Player, e.Name, e.Host, e.Epoch, e.Forked, e.Reason, e.Message)
 		}
 	}

@@ -39,7 +39,7 @@ func (s *stormer) Handle(event engine.Event) {
 	frame, state := s.Settled()
 	switch e := event.(type) {
 	case engine.Reset:
-		clear(s.settled)
+		s.settled = map[int]uint64{frame: s.game.race.Hash(state)}
 	case engine.HostChanged:
 		s.checks = 0
 	case engine.Confirmed:
