@@ -10,4 +10,6 @@
 // A settled frame is as final as any confirmed entry: only the side that loses a fork sees one
 // undone. The package does not make a game deterministic, but [Game.SyncTest] finds where it is
 // not, and package fixed has the arithmetic. It hides nothing from a player who reads memory.
+//
+// docs/rollback.md is the guide.
 package rollback

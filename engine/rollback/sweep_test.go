@@ -34,18 +34,19 @@ func (h histogram) percentile(share float64) int {
 type noise struct {
 	*enginetest.Peer
 	*rollback.Session[uint64, uint32]
-	depths, leads histogram
+	depths, leads, delays histogram
 }
 
 func (n *noise) Frame() {
 	n.Advance(n.Rand.Uint32())
 	stats := n.Stats()
+	n.delays[stats.Delay]++
 	if n.leads[stats.Frame-stats.Settled]++; stats.Depth > 0 {
 		n.depths[stats.Depth]++
 	}
 }
 
-// TestSweep checks the figures in docs/performance.md. They are in virtual time, so no machine's
+// TestSweep checks the figures in docs/rollback.md. They are in virtual time, so no machine's
 // speed changes them.
 func TestSweep(t *testing.T) {
 	for _, row := range []struct {
@@ -64,31 +65,31 @@ func TestSweep(t *testing.T) {
 			t.Logf("%d stalls, %.4f%% of inputs replaced; depth p50 %d, p99 %d, of %v; frames beyond the settled p50 %d, most %d",
 				f.stalls, 100*f.replaced, f.depths.percentile(0.5), f.depths.percentile(0.99), f.depths, f.leads.percentile(0.5), f.leads.percentile(1))
 			t.Logf("KiB/s sent: mean %.1f, host %.1f; with every header: mean %.1f, host %.1f", f.payload.mean, f.payload.host, f.wire.mean, f.wire.host)
-			if f.stalls > 0 || f.replaced >= 0.001 || f.depths.percentile(0.99) > row.p99 || f.payload.mean > float64(row.kiB) {
-				t.Error("that misses a target")
+			if f.stalls > 0 || f.delays.percentile(1) > 0 || f.replaced >= 0.001 || f.depths.percentile(0.99) > row.p99 || f.payload.mean > float64(row.kiB) {
+				t.Errorf("that misses a target, with input delays of %v", f.delays)
 			}
 		})
 	}
 }
 
 type figures struct {
-	stalls        int
-	replaced      float64
-	depths, leads histogram
-	payload, wire traffic
+	stalls                int
+	replaced              float64
+	depths, leads, delays histogram
+	payload, wire         traffic
 }
 
 type traffic struct{ mean, host float64 }
 
 func sweep(t *testing.T, players int, network enginetest.Conditions) figures {
-	f, peers := figures{depths: histogram{}, leads: histogram{}}, []*noise{}
+	f, peers := figures{depths: histogram{}, leads: histogram{}, delays: histogram{}}, []*noise{}
 	game, shared := define(rollback.Rules[uint64, uint32]{Step: func(chain *uint64, frame *rollback.Frame[uint32]) {
 		for _, p := range frame.Players {
 			*chain = *chain*1099511628211 + uint64(p.Input)
 		}
 	}})
 	sim := enginetest.New(game, enginetest.Options{Seed: 1, Rate: 60, Network: network, Play: func(p *enginetest.Peer) enginetest.Player {
-		peers = append(peers, &noise{p, shared.Start(p.Match), f.depths, f.leads})
+		peers = append(peers, &noise{p, shared.Start(p.Match), f.depths, f.leads, f.delays})
 		return peers[len(peers)-1]
 	}})
 	for i := range players {
@@ -97,6 +98,7 @@ func sweep(t *testing.T, players int, network enginetest.Conditions) figures {
 	}
 	must(t, sim.Run(5*time.Second))
 
+	clear(f.delays)
 	clear(f.depths)
 	clear(f.leads)
 	replaced := 0
