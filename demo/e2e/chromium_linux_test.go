@@ -83,11 +83,6 @@ func (b *tab) value(selector string) string {
 	return evaluate[string](b, fmt.Sprintf("document.querySelector(%q).value", selector))
 }
 
-func (b *tab) setValue(selector, text string) {
-	b.t.Helper()
-	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).value = %q", selector, text)))
-}
-
 // awaitTrue waits until a script's expression is true.
 func (b *tab) awaitTrue(what, expression string) {
 	b.t.Helper()
