@@ -54,12 +54,18 @@ func (f *firefox) call(method string, params object) bidiResult {
 	return answer.Result
 }
 
+// evaluate takes an expression that gives a string.
+func (f *firefox) evaluate(expression string) string {
+	f.t.Helper()
+	return f.call("script.evaluate", object{"expression": expression, "awaitPromise": true, "target": object{"context": f.context}}).Result.Value
+}
+
 func (f *firefox) await(what string, matches func(view) bool) (v view) {
 	f.t.Helper()
 	const script = `import("./main.js").then((page) => JSON.stringify(page.scene?.match ?? {}))`
 	eventually(f.t, what, func() bool {
 		time.Sleep(100 * time.Millisecond) // asking more often would slow the page
-		text := f.call("script.evaluate", object{"expression": script, "awaitPromise": true, "target": object{"context": f.context}}).Result.Value
+		text := f.evaluate(script)
 		v = view{}
 		return json.Unmarshal([]byte(text), &v) == nil && matches(v)
 	})

@@ -1,9 +1,6 @@
 package rtc
 
 import (
-	"errors"
-	"net"
-	"strconv"
 	"syscall/js"
 
 	"github.com/peerfray/peerfray/msgs"
@@ -34,11 +31,11 @@ type connection struct {
 
 func newConnection(l *link, servers []transport.ICEServer) (c *connection, err error) {
 	defer browser.Catch(&err)
-	class := js.Global().Get("RTCPeerConnection")
-	if !class.Truthy() {
-		return nil, errors.New("this browser has no WebRTC, or has it turned off")
+	peer, err := newPeerWithUsable(servers, l.relayOnly, l.network.log)
+	if err != nil {
+		return nil, err
 	}
-	c = &connection{peer: class.New(settingsOf(l, servers))}
+	c = &connection{peer: peer}
 	c.handlers.Set(c.peer, "onicecandidate", func(event js.Value) {
 		// The end of the candidates is null, or in Firefox an empty one.
 		if found := event.Get("candidate"); found.Truthy() && found.Get("candidate").Truthy() {
@@ -56,22 +53,6 @@ func newConnection(l *link, servers []transport.ICEServer) (c *connection, err e
 		}
 	})
 	return c, nil
-}
-
-func settingsOf(l *link, servers []transport.ICEServer) map[string]any {
-	var list []any
-	for _, s := range servers {
-		server := map[string]any{"urls": s.String()}
-		if s.Relays() {
-			server["username"], server["credential"] = s.Username, s.Password
-		}
-		list = append(list, server)
-	}
-	policy := "all"
-	if l.relayOnly {
-		policy = "relay"
-	}
-	return map[string]any{"iceServers": list, "iceTransportPolicy": policy}
 }
 
 // call calls one of the connection's methods, and waits for its promise.
@@ -107,32 +88,9 @@ func (c *connection) addCandidate(candidate string) error {
 	return err
 }
 
-// route is empty in a browser that cannot say.
-func (c *connection) route() route {
-	ice := c.peer.Get("sctp")
-	for _, property := range []string{"transport", "iceTransport"} {
-		if ice.Truthy() {
-			ice = ice.Get(property)
-		}
-	}
-	if !ice.Truthy() || !ice.Get("getSelectedCandidatePair").Truthy() {
-		return route{}
-	}
-	pair := ice.Call("getSelectedCandidatePair")
-	if !pair.Truthy() {
-		return route{}
-	}
-	local, remote := pair.Get("local"), pair.Get("remote")
-	found := route{relayed: local.Get("type").String() == "relay" || remote.Get("type").String() == "relay"}
-	if port := remote.Get("port"); port.Type() == js.TypeNumber {
-		found.remote = net.JoinHostPort(remote.Get("address").String(), strconv.Itoa(port.Int()))
-	}
-	return found
-}
-
 func (c *connection) release() {
 	c.handlers.Release()
-	c.peer.Call("close")
+	closePeer(c.peer)
 }
 
 // channel is an RTCDataChannel. Its handlers may not block, so they leave packets for read.
@@ -151,7 +109,7 @@ func (c *connection) newChannel(l *link, lane transport.Channel) (ch *channel, e
 	}
 	ch = &channel{l, lane, c.peer.Call("createDataChannel", lane.String(), options), make(chan []byte, maxUnread)}
 	ch.data.Set("binaryType", "arraybuffer")
-	c.handlers.Set(ch.data, "onopen", func(js.Value) { go l.channelOpened() })
+	c.handlers.Set(ch.data, "onopen", func(js.Value) { l.channelOpened() })
 	c.handlers.Set(ch.data, "onclose", func(js.Value) { l.Close() })
 	c.handlers.Set(ch.data, "onmessage", func(event js.Value) { ch.take(event.Get("data")) })
 	return ch, nil

@@ -33,10 +33,11 @@ type link struct {
 	routed     chan struct{} // ICE has found a path
 	routedOnce sync.Once
 
-	unopened  atomic.Int32 // channels
-	opened    chan struct{}
-	openedAt  time.Time // set before opened is closed
-	turn      bool      // likewise
+	unopened  atomic.Int32  // channels
+	ready     chan struct{} // every channel is open
+	opened    chan struct{} // the owner has been told
+	openedAt  time.Time     // set before opened is closed
+	turn      bool          // likewise
 	closed    chan struct{}
 	closeOnce sync.Once
 }
@@ -44,7 +45,8 @@ type link struct {
 func (n *Network) newLink(remote transport.Address, id uint64) (*link, error) {
 	l := &link{
 		network: n, remote: remote, id: id, startedAt: time.Now(), relayOnly: n.relayOnly.Load(),
-		answered: make(chan struct{}), routed: make(chan struct{}), opened: make(chan struct{}), closed: make(chan struct{}),
+		answered: make(chan struct{}), routed: make(chan struct{}),
+		ready: make(chan struct{}), opened: make(chan struct{}), closed: make(chan struct{}),
 	}
 	var err error
 	if l.connection, err = newConnection(l, *n.servers.Load()); err != nil {
@@ -80,28 +82,31 @@ func (l *link) foundPath() {
 
 // channelOpened is called once by each channel.
 func (l *link) channelOpened() {
-	if l.unopened.Add(-1) == 0 && !l.isClosed() {
-		l.openedAt, l.turn = time.Now(), l.relayOnly || l.isRelayed(l.connection.route())
-		l.network.log.Debug("link opened", "peer", l.remote, "turn", l.turn)
-		l.network.emit(transport.Event{Kind: transport.Opened, Link: l})
-		close(l.opened)
+	if l.unopened.Add(-1) == 0 {
+		close(l.ready)
 	}
 }
 
-// deliver passes a packet on, once the owner has been told of the link.
+// announce tells the owner of the link. Only live calls it, so Closed always follows Opened, even
+// if the link closes while a browser looks its route up.
+func (l *link) announce() {
+	l.turn = l.relayOnly || l.isRelayed(l.connection.route())
+	l.openedAt = time.Now()
+	l.network.log.Debug("link opened", "peer", l.remote, "turn", l.turn)
+	l.network.emit(transport.Event{Kind: transport.Opened, Link: l})
+	close(l.opened)
+}
+
 func (l *link) deliver(lane transport.Channel, packet []byte) {
-	select {
-	case <-l.opened:
-		l.network.emit(transport.Event{Kind: transport.Received, Link: l, Channel: lane, Data: packet})
-	case <-l.closed:
-	}
+	l.network.emit(transport.Event{Kind: transport.Received, Link: l, Channel: lane, Data: packet})
 }
 
 // live runs the link's readers, and releases everything when it ends.
 func (l *link) live() {
 	var readers sync.WaitGroup
 	select {
-	case <-l.opened:
+	case <-l.ready:
+		l.announce()
 		for _, c := range l.channels {
 			readers.Go(c.read)
 		}
