@@ -2,10 +2,10 @@ package rtc
 
 import "strings"
 
-// attribute returns the value of a description's first attribute of a name, or "".
-func attribute(sdp, name string) string { //nolint:unparam // any attribute is read alike
+// sctpInit returns the value of the attribute with which a description offers SNAP, or "".
+func sctpInit(sdp string) string {
 	for line := range strings.Lines(sdp) {
-		if value, found := strings.CutPrefix(line, "a="+name+":"); found {
+		if value, found := strings.CutPrefix(line, "a=sctp-init:"); found {
 			return strings.TrimSpace(value)
 		}
 	}
@@ -15,13 +15,13 @@ func attribute(sdp, name string) string { //nolint:unparam // any attribute is r
 // withoutEchoedInit removes an answer's claim to SNAP if it only repeats the offer's. libdatachannel
 // 0.24 copies attributes that it does not know, and then waits for the handshake that SNAP skips.
 func withoutEchoedInit(answer, offer string) string {
-	init := attribute(offer, "sctp-init")
+	init := sctpInit(offer)
 	if init == "" {
 		return answer
 	}
 	var kept strings.Builder
 	for line := range strings.Lines(answer) {
-		if attribute(line, "sctp-init") != init {
+		if sctpInit(line) != init {
 			kept.WriteString(line)
 		}
 	}

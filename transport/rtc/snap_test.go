@@ -29,7 +29,7 @@ func TestSNAPIsUsedOnlyIfBothEndsHaveIt(t *testing.T) {
 			a, b := newPair(t, Config{}, rewriting(func(kind signalKind, sdp string) string {
 				switch {
 				case kind == offerSignal && answerer != "has it":
-					line := "a=sctp-init:" + attribute(sdp, "sctp-init") + "\r\n"
+					line := "a=sctp-init:" + sctpInit(sdp) + "\r\n"
 					offered.Store(line)
 					return strings.Replace(sdp, line, "", 1)
 				case kind == answerSignal && answerer == "echoes it":
@@ -43,7 +43,7 @@ func TestSNAPIsUsedOnlyIfBothEndsHaveIt(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 			for _, l := range []transport.Link{ab, ba} {
-				if used := attribute(l.(*link).connection.RemoteDescription().SDP, "sctp-init") != ""; used != (answerer == "has it") {
+				if used := sctpInit(l.(*link).connection.RemoteDescription().SDP) != ""; used != (answerer == "has it") {
 					t.Errorf("the link to %s uses SNAP: %t", l.Remote(), used)
 				}
 			}
