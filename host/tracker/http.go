@@ -122,7 +122,7 @@ func (t *Tracker) clientAddress(r *http.Request) netip.Addr {
 	remote, _ := netip.ParseAddrPort(r.RemoteAddr) // all who have none count as one
 	address := remote.Addr().Unmap()
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		named, err := netip.ParseAddr(strings.TrimSpace(hop))
+		named, err := parseHop(hop)
 		if err != nil || !slices.ContainsFunc(t.options.Proxies, func(p netip.Prefix) bool { return p.Contains(address) }) {
 			break
 		}
@@ -133,6 +133,15 @@ func (t *Tracker) clientAddress(r *http.Request) netip.Addr {
 		return netip.PrefixFrom(address, subscriberBits).Masked().Addr()
 	}
 	return address
+}
+
+// parseHop reads an address as proxies write one: some add the client's port, or brackets.
+func parseHop(hop string) (netip.Addr, error) {
+	hop = strings.TrimSpace(hop)
+	if endpoint, err := netip.ParseAddrPort(hop); err == nil {
+		return endpoint.Addr(), nil
+	}
+	return netip.ParseAddr(strings.Trim(hop, "[]"))
 }
 
 // checkOrigin keeps other sites' pages from using the tracker. It is no defence against

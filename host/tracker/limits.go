@@ -84,9 +84,12 @@ type timing struct {
 	// timers may fire only once a minute. One that is silent for idle is gone.
 	nudge, idle time.Duration
 	linger      time.Duration // for a refusal to arrive before the connection is cut
+	// body is for a request's to arrive, and response lets a game's WebAssembly reach a slow phone.
+	body, response time.Duration
 }
 
 var usualTiming = timing{
 	sweep: 500 * time.Millisecond, enter: 10 * time.Second, newcomer: 75 * time.Second,
 	nudge: 4 * time.Second, idle: 30 * time.Second, linger: 500 * time.Millisecond,
+	body: time.Minute, response: 5 * time.Minute,
 }

@@ -29,7 +29,10 @@ type rig struct {
 func newRig(t *testing.T, options Options) *rig { return newTimedRig(t, options, patient) }
 
 // patient never nudges, so that a test sees only the packets that it causes.
-var patient = timing{sweep: 10 * time.Millisecond, enter: time.Hour, newcomer: time.Hour, nudge: time.Hour, idle: time.Hour, linger: 100 * time.Millisecond}
+var patient = timing{
+	sweep: 10 * time.Millisecond, enter: time.Hour, newcomer: time.Hour, nudge: time.Hour, idle: time.Hour, linger: 100 * time.Millisecond,
+	body: time.Hour, response: time.Hour,
+}
 
 func newTimedRig(t *testing.T, options Options, timing timing) *rig {
 	tracker := newTracker(options, timing)

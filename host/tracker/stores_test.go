@@ -29,7 +29,13 @@ func startNATS(t *testing.T, port string, flags ...string) (url string, kill fun
 	if _, err := exec.LookPath("nats-server"); err != nil && os.Getenv("PEERFRAY_ALL") == "" {
 		t.Skip("it needs nats-server on the PATH")
 	}
-	server := exec.Command("nats-server", append(flags, "-a", "127.0.0.1", "-p", port)...)
+	url, _, kill = runNATS(t, "nats-server", append(flags, "-p", port)...)
+	return url, kill
+}
+
+func runNATS(t *testing.T, program string, flags ...string) (url string, process *os.Process, kill func()) {
+	t.Helper()
+	server := exec.Command(program, append(flags, "-a", "127.0.0.1")...)
 	output, _ := server.StderrPipe()
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
@@ -41,17 +47,24 @@ func startNATS(t *testing.T, port string, flags ...string) (url string, kill fun
 	t.Cleanup(kill)
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if found := regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(lines.Text()); found != nil {
-			go func() { _, _ = io.Copy(io.Discard, output) }()
-			return "nats://" + found[1], kill
+			rest := make(chan []byte, 1)
+			go func() { text, _ := io.ReadAll(output); rest <- text }()
+			t.Cleanup(func() {
+				if t.Failed() {
+					kill()
+					t.Logf("nats-server %v:\n%s", flags, <-rest)
+				}
+			})
+			return "nats://" + found[1], server.Process, kill
 		}
 	}
 	t.Fatal("nats-server did not start")
-	return "", nil
+	return "", nil, nil
 }
 
 func openNATS(t *testing.T, url string) store.Store {
 	t.Helper()
-	s, err := natsstore.Open(url, 1, slog.New(slog.DiscardHandler))
+	s, err := natsstore.Open(url, 0, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -287,6 +300,7 @@ func TestTrackersOutliveNATSAndListAgainWhenItReturns(t *testing.T) {
 	a, b := newRig(t, Options{Store: openNATS(t, url)}), newRig(t, Options{Store: openNATS(t, url)})
 	founder := a.member("m", "founder")
 	founder.claim(1, "founder")
+	b.awaitHosts("founder")
 	kill()
 	a.until("the health check fails", func() bool { status, _ := a.get("/healthz"); return status == http.StatusServiceUnavailable })
 	if lease := founder.claim(1, "founder"); lease != (signal.Lease{}) || a.newcomer("m", "guest").receive().Entered == nil {
@@ -296,6 +310,15 @@ func TestTrackersOutliveNATSAndListAgainWhenItReturns(t *testing.T) {
 	startNATS(t, url[strings.LastIndex(url, ":")+1:], "-js", "-sd", t.TempDir())
 	a.until("both are healthy", func() bool {
 		return errors.Join(a.tracker.options.Store.Err(), b.tracker.options.Store.Err()) == nil
+	})
+	rival := b.member("m", "rival")
+	b.until("a rival is told who still holds the lease", func() bool {
+		time.Sleep(time.Second / claimRate)
+		lease := rival.claim(1, "rival")
+		if lease.Granted {
+			t.Fatal("the lease was lost with the bucket")
+		}
+		return lease.Holder == addressOf("founder")
 	})
 	a.until("a heartbeat is taken", func() bool {
 		time.Sleep(time.Second / claimRate)

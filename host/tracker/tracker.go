@@ -112,7 +112,17 @@ func newTracker(options Options, timing timing) *Tracker {
 	return t
 }
 
-func (t *Tracker) ServeHTTP(w http.ResponseWriter, r *http.Request) { t.routes.ServeHTTP(w, r) }
+// ServeHTTP gives a request's body and its response a deadline each. The wait for a request is the
+// server's to limit, with its ReadHeaderTimeout and IdleTimeout.
+func (t *Tracker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// These fail only for a writer that is not a connection. A WebSocket's upgrade clears them.
+	connection := http.NewResponseController(w)
+	_ = connection.SetWriteDeadline(time.Now().Add(t.timing.response))
+	if r.ContentLength != 0 {
+		_ = connection.SetReadDeadline(time.Now().Add(t.timing.body))
+	}
+	t.routes.ServeHTTP(w, r)
+}
 
 // Drain fails the health check and takes no more connections. Those that it has are served
 // until Close, so that joins under way can finish.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -208,6 +209,53 @@ func TestRequestsAreLimitedByTheAddressThatATrustedProxyNames(t *testing.T) {
 	if !exhaust(r, func(i int) string { return each(i) + ", 192.0.2.1" }) || !exhaust(r, func(i int) string { return fmt.Sprintf("2001:db8::%x", i) }) {
 		t.Error("a client escaped by a forged hop, or within its IPv6 network")
 	}
+}
+
+func TestForwardedAddressMayHaveAPort(t *testing.T) {
+	r := newRig(t, Options{Proxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}})
+	for header, want := range map[string]string{
+		"192.0.2.7:50123": "192.0.2.7", "[2001:db8::1]:443": "2001:db8::", "[2001:db8::1]": "2001:db8::", "2001:db8::1:443": "2001:db8::",
+		"10.0.0.1, 192.0.2.7:1, 127.0.0.2:8080": "192.0.2.7", "[::ffff:192.0.2.7]:1": "192.0.2.7", "unknown": "127.0.0.1",
+	} {
+		request := &http.Request{RemoteAddr: "127.0.0.1:1", Header: http.Header{"X-Forwarded-For": {header}}}
+		if got := r.tracker.clientAddress(request).String(); got != want {
+			t.Errorf("%q names %s", header, got)
+		}
+	}
+}
+
+func TestStalledRequestsAreCutOffAndWebSocketsAreNot(t *testing.T) {
+	t.Parallel()
+	hasty, cut := patient, make(chan struct{})
+	hasty.body, hasty.response = 100*time.Millisecond, 2*time.Second
+	r := newTimedRig(t, Options{Page: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		for block := make([]byte, 1<<16); ; {
+			if _, err := w.Write(block); err != nil {
+				close(cut)
+				return
+			}
+		}
+	})}, hasty)
+	member := r.member("m", "member")
+	send := func(request string) net.Conn {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(r.url, "http://"))
+		r.ok(err)
+		t.Cleanup(func() { _ = conn.Close() })
+		r.ok(conn.SetDeadline(time.Now().Add(time.Minute)))
+		_, err = io.WriteString(conn, request)
+		r.ok(err)
+		return conn
+	}
+	send("GET /endless HTTP/1.1\r\nHost: a\r\n\r\n") // and never reads
+	if _, err := io.ReadAll(send("GET /healthz HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n")); err != nil {
+		t.Errorf("a request whose body never came was not closed: %v", err)
+	}
+	select {
+	case <-cut:
+	case <-r.ctx.Done():
+		t.Error("a client that reads nothing was never cut off")
+	}
+	member.sync()
 }
 
 func TestOrigins(t *testing.T) {

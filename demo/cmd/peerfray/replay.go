@@ -91,7 +91,7 @@ func (c *replayCommand) serve(ctx context.Context, file *io.SectionReader) error
 	})
 	fmt.Printf("Open this link to watch; Ctrl-C stops.\n\n    http://%s/\n\n", listener.Addr())
 	page.Start()
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 5 * time.Minute, IdleTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() }) // Serve reports how it ended
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

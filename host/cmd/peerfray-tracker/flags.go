@@ -36,7 +36,7 @@ type command struct {
 	ICE iceFlags `embed:"" group:"STUN and TURN"`
 
 	NATS         string `name:"nats" placeholder:"URL" group:"Cluster" help:"Share matches with other trackers through this NATS server, which needs JetStream."`
-	NATSReplicas int    `name:"nats-replicas" default:"1" placeholder:"N" group:"Cluster" help:"How many NATS servers keep the listings; ${default} by default."`
+	NATSReplicas int    `name:"nats-replicas" placeholder:"N" group:"Cluster" help:"How many NATS servers keep the leases. The default is 3 in a cluster of nats-server 2.11 or later, and otherwise 1."`
 
 	MetricsListen string        `placeholder:"ADDR" group:"Operation" help:"Serve /metrics here, and not to players."`
 	Drain         time.Duration `default:"10s" placeholder:"DURATION" group:"Operation" help:"How long joins and relays may go on after SIGTERM; ${default} by default."`
@@ -75,6 +75,9 @@ func newParser(c *command) *kong.Kong {
 // maxLimit keeps the arithmetic on limits and rates from overflowing.
 const maxLimit = 10_000_000
 
+// maxReplicas is JetStream's limit.
+const maxReplicas = 5
+
 func checkLimits(limits map[string]int) error {
 	for name, limit := range limits {
 		if limit < 1 || limit > maxLimit {
@@ -103,12 +106,14 @@ func (c *command) Validate() (err error) {
 		return errors.New("--turn-tls needs --tls-cert and --tls-key")
 	case c.ICE.TURNTLS && len(c.URL) > 0 && !strings.HasPrefix(c.URL[0], "https:"):
 		return errors.New("--turn-tls is reached at the first --url, which must be https")
+	case c.NATSReplicas < 0 || c.NATSReplicas > maxReplicas:
+		return fmt.Errorf("--nats-replicas must be 1 to %d", maxReplicas)
 	case c.Drain < 0:
 		return errors.New("--drain cannot be negative")
 	}
 	return errors.Join(c.ICE.check(), checkLimits(map[string]int{
 		"max-matches": c.MaxMatches, "connections-per-address": c.ConnectionsPerAddress,
-		"matches-per-address": c.MatchesPerAddress, "requests-per-address": c.RequestsPerAddress, "nats-replicas": c.NATSReplicas,
+		"matches-per-address": c.MatchesPerAddress, "requests-per-address": c.RequestsPerAddress,
 	}))
 }
 

@@ -1,8 +1,9 @@
-// Package natsstore lets several trackers act as one, through a NATS server with JetStream.
+// Package natsstore lets several trackers act as one, through NATS with JetStream.
 //
-// Records are in a key-value bucket and change by compare-and-swap, so two trackers never
-// grant one lease to different hosts. Each tracker mirrors the bucket, and answers lists from
-// its own memory. Parcels are plain NATS messages.
+// Leases are in a key-value bucket and change by compare-and-swap, so two trackers never grant one
+// lease to different hosts. All else goes as plain NATS messages, which need no leader: parcels,
+// and the changes by which each tracker keeps a copy of every record. So while a cluster of NATS
+// servers elects a leader, which takes up to 9 s, no lease is granted, but lists and joins work.
 package natsstore
 
 import (
@@ -11,14 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
-	"sync/atomic"
+	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/peerfray/peerfray/host"
 	"github.com/peerfray/peerfray/host/tracker/store"
 	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/transport/signal"
@@ -26,216 +25,171 @@ import (
 
 const (
 	// The names hold the version of the records and parcels.
-	bucketName = "peerfray-v1"
-	subjects   = "peerfray.v1."
+	bucketName     = "peerfray-v1"
+	subjects       = "peerfray.v1."
+	recordSubjects = subjects + "record." // followed by a match's code
 
 	// retryEvery is the pause before another try at a server or bucket that is missing.
 	retryEvery = 500 * time.Millisecond
-	// setUpTime bounds making the bucket, which a cluster of servers has to agree on.
-	setUpTime = 10 * time.Second
-	// maxSwaps is enough for a whole roster to pledge at the same moment, twice.
-	maxSwaps = 2 * msgs.MaxPlayers
+	// A server that loses power closes no connection. It is left for another after maxPings unanswered pings.
+	pingEvery = 500 * time.Millisecond
+	maxPings  = 4
+
+	// maxSwaps is enough for a whole roster to pledge at the same moment, several times.
+	maxSwaps = 8 * msgs.MaxPlayers
+	// swapPause is the longest wait before another swap. A replicated bucket refuses all others
+	// while one is being copied, so trying again at once would only fail again.
+	swapPause = 20 * time.Millisecond
 )
 
-var recordShape = msgs.MustShape[store.Record]()
+var (
+	recordShape = msgs.MustShape[store.Record]()
+
+	errDown = errors.New("NATS cannot be reached")
+)
 
 // Store is a [store.Store]. It must be closed.
 type Store struct {
-	log      *slog.Logger
-	conn     *nats.Conn
-	replicas int
-	mirror   store.Memory
-
-	bucket atomic.Pointer[jetstream.KeyValue] // nil while it is being set up again
-	lost   chan struct{}                      // the bucket may be gone
-
-	cancel  context.CancelFunc
-	keeping sync.WaitGroup
+	log    *slog.Logger
+	conn   *nats.Conn
+	bucket *bucket
+	mirror store.Memory
 }
 
 // Open connects to NATS at one or more comma-separated URLs, and returns once it has every
-// record. The bucket is kept on so many servers. From then on it reconnects by itself.
+// record. From then on it reconnects by itself.
+//
+// The bucket is kept on so many servers. Zero means three where NATS can do that, and otherwise
+// one. More than one needs nats-server 2.11 or later.
 func Open(urls string, replicas int, log *slog.Logger) (*Store, error) {
-	s := &Store{log: log, replicas: replicas, lost: make(chan struct{}, 1)}
-	var err error
-	s.conn, err = nats.Connect(urls, nats.Name("peerfray-tracker"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(),
+	conn, err := nats.Connect(urls, nats.Name("peerfray-tracker"), nats.NoEcho(), nats.NoCallbacksAfterClientClose(),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryEvery), nats.ReconnectBufSize(-1), // old signalling only does harm
+		nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(maxPings),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost NATS", "error", err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS complains", "error", err) }),
-		nats.ReconnectHandler(func(*nats.Conn) { s.doubt() }))
+		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("NATS is back", "server", conn.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS complains", "error", err) }))
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach NATS: %w", err)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	s.cancel = cancel
-	watcher, err := s.setUp(ctx)
-	if err != nil {
-		s.Close()
-		return nil, fmt.Errorf("cannot keep matches in NATS, which needs JetStream (nats-server -js): %w", err)
+	s := &Store{log: log, conn: conn}
+	if _, err = conn.Subscribe(recordSubjects+"*", s.hearRecord); err == nil {
+		s.bucket, err = openBucket(conn, replicas, log, func(code msgs.Code, value []byte, revision uint64) {
+			s.reflect(code, s.decode(code, value, revision))
+		})
 	}
-	s.keeping.Go(func() { s.keep(ctx, watcher) })
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
 	return s, nil
 }
 
 // Close disconnects.
 func (s *Store) Close() {
-	s.cancel()
 	s.conn.Close()
-	s.keeping.Wait()
-}
-
-func (s *Store) doubt() {
-	select {
-	case s.lost <- struct{}{}:
-	default:
-	}
-}
-
-// setUp makes the bucket if need be, and fills the mirror.
-func (s *Store) setUp(ctx context.Context) (jetstream.KeyWatcher, error) {
-	making, cancel := context.WithTimeout(ctx, setUpTime)
-	defer cancel()
-	stream, err := jetstream.New(s.conn)
-	if err != nil {
-		return nil, err
-	}
-	bucket, err := stream.CreateOrUpdateKeyValue(making, jetstream.KeyValueConfig{
-		Bucket: bucketName, TTL: host.LeaseMemory, Storage: jetstream.MemoryStorage, Replicas: s.replicas,
-	})
-	if err != nil {
-		return nil, err
-	}
-	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
-	if err != nil {
-		return nil, err
-	}
-	for {
-		select {
-		case entry := <-watcher.Updates():
-			if entry == nil { // it marks the end of what was there already
-				s.bucket.Store(&bucket)
-				return watcher, nil
-			}
-			s.reflect(entry)
-		case <-making.Done():
-			stop(watcher)
-			return nil, making.Err()
-		}
-	}
-}
-
-// stop drains the watcher too, whose goroutine may be waiting to hand over an entry.
-func stop(watcher jetstream.KeyWatcher) {
-	go func() {
-		for range watcher.Updates() {
-		}
-	}()
-	_ = watcher.Stop() // it fails if the server has forgotten the watcher already
-}
-
-// keep follows the bucket, and sets it up again after a server's restart has emptied its memory.
-func (s *Store) keep(ctx context.Context, watcher jetstream.KeyWatcher) {
-	for ctx.Err() == nil {
-		s.follow(ctx, watcher)
-		s.bucket.Store(nil)
-		stop(watcher)
-		for ctx.Err() == nil {
-			var err error
-			if watcher, err = s.setUp(ctx); err == nil {
-				s.log.Info("NATS is back")
-				break
-			}
-			s.log.Debug("no bucket", "error", err)
-			select {
-			case <-time.After(retryEvery):
-			case <-ctx.Done():
-			}
-		}
-	}
-}
-
-func (s *Store) follow(ctx context.Context, watcher jetstream.KeyWatcher) {
-	for {
-		select {
-		case entry := <-watcher.Updates():
-			if entry == nil {
-				return
-			}
-			s.reflect(entry)
-		case <-s.lost:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
+	s.bucket.close()
 }
 
 // decode takes a record that it cannot read for none, so that the next heartbeat replaces it.
-func (s *Store) decode(entry jetstream.KeyValueEntry) store.Record {
-	record, err := recordShape.Decode(entry.Value())
-	if err != nil {
-		s.log.Warn("a record in NATS is damaged", "code", entry.Key(), "error", err)
-		return store.Record{Revision: entry.Revision()}
+func (s *Store) decode(code msgs.Code, value []byte, revision uint64) (record store.Record) {
+	if decoded, err := recordShape.Decode(value); err == nil {
+		record = *decoded.(*store.Record)
+	} else if revision != 0 {
+		s.log.Warn("a record in NATS is damaged", "code", code, "error", err)
 	}
-	record.(*store.Record).Revision = entry.Revision()
-	return *record.(*store.Record)
+	record.Revision = revision
+	return record
 }
 
-func (s *Store) reflect(entry jetstream.KeyValueEntry) {
-	record := s.decode(entry)
-	if err := s.mirror.Update(context.Background(), msgs.Code(entry.Key()), func(r *store.Record) bool { *r = record; return true }); err != nil {
+func (s *Store) hearRecord(message *nats.Msg) {
+	if record, err := recordShape.Decode(message.Data); err == nil {
+		s.reflect(msgs.Code(strings.TrimPrefix(message.Subject, recordSubjects)), *record.(*store.Record))
+	}
+}
+
+// reflect drops a record that another has overtaken. The revision alone cannot show that, since
+// it starts again in a bucket that was lost.
+func (s *Store) reflect(code msgs.Code, record store.Record) {
+	if err := s.mirror.Update(context.Background(), code, func(held *store.Record) bool {
+		if record.Revision < held.Revision && record.Lease.Renewed <= held.Lease.Renewed {
+			return false
+		}
+		*held = record
+		return true
+	}); err != nil {
 		s.log.Debug("a match is left out of the list", "error", err)
 	}
 }
 
-// Update implements [store.Store].
-func (s *Store) Update(ctx context.Context, code msgs.Code, change func(*store.Record) bool) error {
-	bucket := s.bucket.Load()
-	if bucket == nil || !s.conn.IsConnected() {
-		return errDown
+func (s *Store) mirrored(code msgs.Code) (record store.Record) {
+	_ = s.mirror.Update(context.Background(), code, func(r *store.Record) bool { record = *r; return false }) // reading cannot fail
+	return record
+}
+
+// share puts a record in every tracker's mirror. If that is lost, the next heartbeat makes up for it.
+func (s *Store) share(code msgs.Code, record store.Record) {
+	s.reflect(code, record)
+	if value, err := recordShape.Encode(&record); err == nil {
+		_ = s.conn.Publish(recordSubjects+string(code), value)
 	}
-	err := s.update(ctx, *bucket, code, change)
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, jetstream.ErrStreamNotFound) {
-		s.doubt()
+}
+
+// Update implements [store.Store]. If the bucket fails, the change is still made to the mirrors,
+// which keeps the lists up to date. Such a record keeps the revision that it was made from, so it
+// reaches the bucket with a later change only if nothing else has come first.
+func (s *Store) Update(ctx context.Context, code msgs.Code, change func(*store.Record) bool) error {
+	err := s.update(ctx, code, change)
+	if err != nil {
+		if record := s.mirrored(code); apply(change, &record) {
+			s.share(code, record)
+		}
 	}
 	return err
 }
 
+// apply keeps the revision through a change that replaces the whole record.
+func apply(change func(*store.Record) bool, record *store.Record) bool {
+	revision := record.Revision
+	changed := change(record)
+	record.Revision = revision
+	return changed
+}
+
 // update first tries the mirror's copy, which spares nearly every heartbeat a round trip. Only
 // a swap that succeeds proves that copy to have been the newest.
-func (s *Store) update(ctx context.Context, bucket jetstream.KeyValue, code msgs.Code, change func(*store.Record) bool) error {
-	var record store.Record
-	_ = s.mirror.Update(ctx, code, func(r *store.Record) bool { record = *r; return false }) // reading cannot fail
+func (s *Store) update(ctx context.Context, code msgs.Code, change func(*store.Record) bool) error {
+	record := s.mirrored(code)
 	for try := range maxSwaps {
-		if revision := record.Revision; change(&record) {
-			if err := swap(ctx, bucket, code, &record, revision); !errors.Is(err, jetstream.ErrKeyExists) {
+		if apply(change, &record) {
+			if err := s.swap(ctx, code, record); !errors.Is(err, errConflict) {
 				return err
 			}
+			time.Sleep(rand.N(min(time.Duration(try+1)*time.Millisecond, swapPause)))
 		} else if try > 0 {
 			return nil
 		}
-		switch entry, err := bucket.Get(ctx, string(code)); {
-		case err == nil:
-			record = s.decode(entry)
-		case errors.Is(err, jetstream.ErrKeyNotFound):
-			record = store.Record{}
-		default:
+		value, revision, err := s.bucket.get(ctx, code)
+		if err != nil {
 			return err
+		}
+		record = s.decode(code, value, revision)
+		// A bucket that was lost and made again lacks leases that are still held. A mirrored
+		// record with no revision was never granted.
+		if held := s.mirrored(code); revision == 0 && held.Revision != 0 {
+			record = held
+			record.Revision = 0
 		}
 	}
 	return errors.New("other updates kept coming first")
 }
 
-// swap fails with [jetstream.ErrKeyExists] unless the bucket still has the revision, or has
-// nothing if that is zero.
-func swap(ctx context.Context, bucket jetstream.KeyValue, code msgs.Code, record *store.Record, revision uint64) error {
-	value, err := recordShape.Encode(record)
-	switch {
-	case err != nil:
-	case revision == 0:
-		_, err = bucket.Create(ctx, string(code), value)
-	default:
-		_, err = bucket.Update(ctx, string(code), value, revision)
+func (s *Store) swap(ctx context.Context, code msgs.Code, record store.Record) error {
+	value, err := recordShape.Encode(&record)
+	if err != nil {
+		return err
+	}
+	if record.Revision, err = s.bucket.swap(ctx, code, value, record.Revision); err == nil {
+		s.share(code, record)
 	}
 	return err
 }
@@ -265,11 +219,10 @@ func (s *Store) Post(topic string, parcel *store.Parcel) {
 	_ = s.conn.Publish(subjects+topic, data) // whoever needs it to arrive sends it again
 }
 
-var errDown = errors.New("NATS cannot be reached")
-
-// Err implements [store.Store].
+// Err implements [store.Store]. A bucket with no leader is not an error here: every tracker would
+// fail its health check at once, and a load balancer would turn away joins that can succeed.
 func (s *Store) Err() error {
-	if s.bucket.Load() == nil || !s.conn.IsConnected() {
+	if !s.conn.IsConnected() {
 		return errDown
 	}
 	return nil

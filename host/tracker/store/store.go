@@ -17,6 +17,7 @@ import (
 type Store interface {
 	// Update shows change a match's record, or a zero one, and stores the result if it returns
 	// true. Change may be called several times; the last call, which counts, sees the newest record.
+	// After an error the change does not count, although Knows and List may show it.
 	Update(ctx context.Context, code msgs.Code, change func(*Record) bool) error
 	// Knows reports whether a match's lease is remembered. Like List it never waits, and may
 	// be a moment behind.
