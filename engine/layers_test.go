@@ -51,7 +51,7 @@ func forbidden(pkg, imported string) string {
 		return "the core has no I/O and no randomness of its own"
 	case (pkg == "engine/arena" || pkg == "engine/chat") && inside && own != "engine" && own != "engine/motion" && !strings.HasPrefix(own, "msgs"):
 		return "it is built on the engine's public API alone"
-	case strings.HasPrefix(pkg, "demo/builder") && inside && (own == "engine/arena" || strings.Contains(own, "internal")):
+	case strings.HasPrefix(pkg, "demo/builder") && inside && (own == "engine/arena" || strings.Contains(own, "internal") && !strings.HasPrefix(own, "demo/builder")):
 		return "the builder shows that the engine is not the arena's"
 	}
 	return ""

@@ -24,6 +24,10 @@ func (m *Match) Save() ([]byte, error) {
 	})
 }
 
+// SavePauses has a save that is made during a pause start its match paused. Otherwise every match
+// starts running, which suits a game that saves from its pause menu.
+func (g *Game) SavePauses() { g.rules().SavesPause = true }
+
 // SaveFile writes [Match.Save] to a file, which a crash leaves either as it was or complete. It
 // does not replace a file that this version could not read as a save.
 func (m *Match) SaveFile(path string) error {

@@ -53,6 +53,29 @@ func TestNewMatchStartsFromASave(t *testing.T) {
 	checkResumedTown(t, grown, path)
 }
 
+func TestSaveMadeInAPauseStartsPausedIfTheGameAsks(t *testing.T) {
+	g, tb, _ := savedTown(t)
+	founder := tb.peers[0]
+	tb.expect(founder, engine.OK)(founder.Match.Pause())
+	resume := func() *table {
+		save, err := founder.Match.Save()
+		tb.ok(err)
+		resumed, err := g.From(save)
+		tb.ok(err)
+		return newTable(t, resumed, 2, enginetest.Options{Seed: 9, Network: internet})
+	}
+	tb.must(!resume().peers[1].Match.Paused(), "a game that has not asked starts paused")
+
+	g.SavePauses()
+	next := resume()
+	next.pass(20 * time.Second)
+	guest := next.peers[1].Match
+	tb.must(guest.Paused() && guest.Time() == founder.Match.Time() && g.land.Get(guest).Harvests == 2, "at %v: %+v", guest.Time(), g.land.Get(guest))
+	next.expect(next.peers[0], engine.OK)(next.peers[0].Match.Resume())
+	next.pass(3 * time.Second)
+	tb.must(g.land.Get(guest).Harvests == 3, "after resuming, at %v: %+v", guest.Time(), g.land.Get(guest))
+}
+
 func TestDamagedOrNewerSaveIsRefusedAndLeftAlone(t *testing.T) {
 	g, tb, path := savedTown(t)
 	good, _ := os.ReadFile(path)
@@ -61,7 +84,7 @@ func TestDamagedOrNewerSaveIsRefusedAndLeftAlone(t *testing.T) {
 	for want, file := range map[string][]byte{
 		"checksum is wrong":     flipped,
 		"damaged or incomplete": good[:len(good)-1],
-		"from a newer peerfray": bytes.Replace(good, []byte("save 1"), []byte("save 2"), 1),
+		"from a newer peerfray": bytes.Replace(good, []byte("save 1"), []byte("save 3"), 1),
 		"not a peerfray save":   []byte("my notes"),
 	} {
 		tb.ok(os.WriteFile(path, file, 0o600))

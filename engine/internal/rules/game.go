@@ -36,6 +36,8 @@ type Game struct {
 	// The upgrades concern saves alone, so they are no part of the schema.
 	StateUpgrades []StateUpgrade
 	ValueUpgrades []ValueUpgrade
+	// SavesPause has a save say that the match was paused.
+	SavesPause bool
 
 	// KeepTornWrites leaves in place what a rule wrote before it panicked, as the hashes in a
 	// replay of format 1 expect. Nested steps and copies then work as they did in that format too.

@@ -15,8 +15,11 @@ import (
 
 // A save is a line that names the format and its version, a msgpack body, and the SHA-256 of both.
 const (
-	saveFormat  = "peerfray-save "
-	saveVersion = 1
+	saveFormat = "peerfray-save "
+	// Version 2 has the same body as 1, and means that the match was paused. Every other save is
+	// still written as 1, so that older builds can read it.
+	runningSave, pausedSave = 1, 2
+	saveVersion             = pausedSave
 	// MaxSave bounds a save. It is well above what a match's states may take.
 	MaxSave = 4 * msgs.MaxSnapshot
 )
@@ -72,13 +75,19 @@ func (m *Machine) Export(ledger *host.Ledger, newest func(stream int, entity uin
 		body.States = append(body.States, savedState{definition.Name, m.game.StateLayout(i + 1), data})
 	}
 	data, err := savedShape.Encode(&body)
-	data = append(fmt.Appendf(nil, "%s%d\n", saveFormat, saveVersion), data...)
+	version := runningSave
+	if book.Paused && m.game.SavesPause {
+		version = pausedSave
+	}
+	data = append(saveHeader(version), data...)
 	sum := sha256.Sum256(data)
 	if data = append(data, sum[:]...); len(data) > MaxSave {
 		return nil, ErrSaveTooLarge
 	}
 	return data, err
 }
+
+func saveHeader(version int) []byte { return fmt.Appendf(nil, "%s%d\n", saveFormat, version) }
 
 // The errors for a file that need not be read to its end.
 var (
@@ -157,6 +166,9 @@ func (g *Game) Import(data []byte) (*Game, error) {
 	m := NewMachine(g, nil)
 	book := m.Book()
 	book.Lag = -time.Duration(body.Time)
+	if bytes.HasPrefix(data, saveHeader(pausedSave)) {
+		book.Paused, book.Stopped = true, time.Duration(body.Time)
+	}
 	for group, grants := range body.Grants {
 		book.Grants[Group(group)] = grants
 	}
