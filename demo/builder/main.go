@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -21,22 +22,19 @@ import (
 	"github.com/peerfray/peerfray/engine/page"
 )
 
-// saveEvery is the most building that a crash of every peer loses.
-const saveEvery = 2 * time.Second
-
 //go:embed page/*.html page/*.css page/*.js
 var embedded embed.FS
 
 type flags struct {
 	Invite  string `arg:"" optional:"" help:"Join this match instead of starting one, to serve its page and keep its save."`
 	Save    string `placeholder:"FILE" help:"Start from this file if it exists, and keep it up to date."`
-	Size    int    `default:"128" help:"The tiles along each side of a new map."`
+	Size    *int   `placeholder:"N" help:"The tiles along each side of a new map; 128 by default."`
 	Listen  string `placeholder:"ADDR" help:"Where the page and signalling are served."`
 	Tracker string `placeholder:"URL" help:"A tracker, as http://host:port."`
 }
 
 func (f *flags) Validate() error {
-	if f.Size < 1 || f.Size > park.MaxSize {
+	if f.Size != nil && (*f.Size < 1 || *f.Size > park.MaxSize) {
 		return fmt.Errorf("--size must be 1 to %d", park.MaxSize)
 	}
 	return nil
@@ -54,22 +52,33 @@ func main() {
 }
 
 func run(ctx context.Context, f flags) error {
+	game := park.New(*cmp.Or(f.Size, new(park.DefaultSize)))
+	file, err := lockSave(f.Save, game, os.Stdout)
+	if err != nil {
+		return err
+	}
+	defer file.unlock()
 	files, _ := fs.Sub(embedded, "page") // the folder is embedded above
 	site := page.New(ctx, page.Options{Files: files, Report: func(text string) { fmt.Println(text) }})
-	match, err := enter(ctx, f, online.Options{
+	match, err := enter(ctx, f, game.Game, online.Options{
 		Name: "Keeper", Listen: f.Listen, Tracker: f.Tracker, Page: site, Match: online.Settings{PassAdmin: true},
 	})
 	if err != nil {
 		return err
 	}
 	defer match.Close()
+	if size := game.Park.Get(match).Size; f.Size != nil && *f.Size != size {
+		return fmt.Errorf("--size is for a new map, and the one in %s has %d tiles along each side", cmp.Or(f.Invite, f.Save), size)
+	}
 	fmt.Printf("Open this link to build; Ctrl-C leaves.\n\n    %s\n\n", match.Invite())
+	if f.Save == "" {
+		fmt.Println("This program is not saving the park. Give it --save FILE to do so.")
+	}
 	site.Start()
-	return keep(ctx, match, f.Save)
+	return stay(ctx, match, file)
 }
 
-func enter(ctx context.Context, f flags, options online.Options) (*engine.Match, error) {
-	game := park.New(f.Size).Game
+func enter(ctx context.Context, f flags, game *engine.Game, options online.Options) (*engine.Match, error) {
 	if f.Save != "" {
 		switch saved, err := game.FromFile(f.Save); {
 		case errors.Is(err, fs.ErrNotExist):
@@ -95,28 +104,26 @@ func enter(ctx context.Context, f flags, options online.Options) (*engine.Match,
 	return match, nil
 }
 
-// keep stays in the match, and saves it if there is a file for that.
-func keep(ctx context.Context, match *engine.Match, file string) error {
-	for savedAt, frames := time.Now(), time.Tick(time.Second/10); ; <-frames {
+// stay keeps the file up to date until the program is interrupted or the match closes.
+func stay(ctx context.Context, match *engine.Match, file *saveFile) error {
+	for frames := time.Tick(time.Second / 10); ; <-frames {
 		for event := range match.Poll() {
 			switch e := event.(type) {
 			case engine.Joined:
 				fmt.Println(e.Player.Name, "is here.")
 			case engine.Left:
 				fmt.Println(e.Player.Name, "has left.")
+			case engine.Reset:
+				if !e.Desync {
+					file.keepUndone()
+				}
 			case engine.Closed:
-				return e.Err
+				return errors.Join(e.Err, file.finish(match))
 			}
 		}
-		leaving := ctx.Err() != nil
-		if file != "" && (leaving || time.Since(savedAt) >= saveEvery) {
-			if err := match.SaveFile(file); err != nil {
-				return err
-			}
-			savedAt = time.Now()
+		if ctx.Err() != nil {
+			return file.finish(match)
 		}
-		if leaving {
-			return nil
-		}
+		file.update(match, time.Now())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"syscall/js"
 
+	"github.com/peerfray/peerfray/demo/builder/internal/client"
 	"github.com/peerfray/peerfray/demo/builder/park"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/online"
@@ -13,13 +14,16 @@ import (
 func main() {
 	b := &builder{Game: park.New(park.DefaultSize)}
 	functions := map[string]func(args []js.Value) any{
-		"join":    func(args []js.Value) any { return b.join(args[0].String(), args[1].String(), args[2].String()) },
+		"join": func(args []js.Value) any {
+			return b.join(args[0].String(), args[1].String(), args[2].String(), args[3].String())
+		},
 		"frame":   func(args []js.Value) any { return encode(b.frame(args[0], args[1])) },
-		"build":   func(args []js.Value) any { b.sent(b.match.Submit(b.stepOf(args[0]))); return nil },
-		"sandbox": func(args []js.Value) any { b.sent(b.Sandbox.Submit(b.match, args[0].Bool())); return nil },
-		"pause":   func([]js.Value) any { b.sent(b.match.Pause()); return nil },
-		"resume":  func([]js.Value) any { b.sent(b.match.Resume()); return nil },
-		"save":    func([]js.Value) any { return b.save() },
+		"build":   func(args []js.Value) any { b.client.Build(strokeOf(args[0])); return nil },
+		"sandbox": func(args []js.Value) any { b.client.Sent(b.Sandbox.Submit(b.match, args[0].Bool())); return nil },
+		"pause":   func([]js.Value) any { b.client.Sent(b.match.Pause()); return nil },
+		"resume":  func([]js.Value) any { b.client.Sent(b.match.Resume()); return nil },
+		"dismiss": func([]js.Value) any { b.client.Warnings = nil; return nil },
+		"save":    func([]js.Value) any { return bytesOf(b.client.Download()) },
 	}
 	exported := map[string]any{}
 	for name, function := range functions {
@@ -32,77 +36,32 @@ func main() {
 // builder is the page's time in one match.
 type builder struct {
 	*park.Game
-	match    *engine.Match
-	ready    bool
-	end      string   // why the match is over for this player, if it is
-	refusals []string // since the last frame
+	match  *engine.Match
+	client *client.Client
+	drawn  *drawing // nil after an event
 }
 
 // join returns the identity that it uses. A failure shows in the next frame.
-func (b *builder) join(invite, name, kept string) string {
-	identity, err := engine.ParseIdentity(kept)
+func (b *builder) join(invite, name, keptIdentity, keptStrokes string) string {
+	identity, err := engine.ParseIdentity(keptIdentity)
 	if err != nil {
 		identity = engine.NewIdentity()
 	}
-	*b = builder{Game: b.Game}
-	if b.match, err = online.Connect(b.Game.Game, invite, online.Options{Name: name, Identity: identity}); err != nil {
-		b.end = err.Error()
+	var unconfirmed []client.Stroke
+	_ = json.Unmarshal([]byte(keptStrokes), &unconfirmed) // a new tab has none
+	b.match, err = online.Connect(b.Game.Game, invite, online.Options{Name: name, Identity: identity})
+	if b.client = client.New(b.Game, b.match, unconfirmed); err != nil {
+		b.client.End = err.Error()
 	}
 	return identity.Export()
 }
 
-func (b *builder) poll() {
-	for event := range b.match.Poll() {
-		switch e := event.(type) {
-		case engine.Ready:
-			b.ready = true
-		case engine.Refused:
-			b.refusals = append(b.refusals, explain(e.Result))
-		case engine.Panicked:
-			b.refusals = append(b.refusals, "The game has a bug in "+e.Rule+"; the console has the details")
-		case engine.Closed:
-			if b.end = "You have left"; e.Err != nil {
-				b.end = e.Err.Error()
-			}
-		}
-	}
-}
-
-func explain(r engine.Result) string {
-	if r.Title == "" {
-		return r.Message
-	}
-	return r.Title + ": " + r.Message
-}
-
-func (b *builder) sent(_ engine.Request, err error) {
-	if err != nil {
-		b.refusals = append(b.refusals, err.Error())
-	}
-}
-
-func areaOf(tool js.Value) park.Area {
+func strokeOf(tool js.Value) client.Stroke {
 	corner := func(name string) int32 { return int32(tool.Get(name).Int()) }
-	return park.Area{X0: corner("x0"), Y0: corner("y0"), X1: corner("x1"), Y1: corner("y1")}
-}
-
-func (b *builder) stepOf(tool js.Value) engine.Step {
-	restyle := park.Restyle{Area: areaOf(tool), Surface: uint8(tool.Get("surface").Int()), Edge: uint8(tool.Get("edge").Int())}
-	switch tool.Get("action").String() {
-	case "buy":
-		return b.Buy.With(restyle.Area)
-	case "develop":
-		return b.Develop.With(restyle)
-	}
-	return b.Restyle.With(restyle)
-}
-
-func (b *builder) save() any {
-	save, err := b.match.Save()
-	if b.sent(0, err); err != nil {
-		return nil
-	}
-	return bytesOf(save)
+	return client.Stroke{Action: tool.Get("action").String(), Restyle: park.Restyle{
+		Area:    park.Area{X0: corner("x0"), Y0: corner("y0"), X1: corner("x1"), Y1: corner("y1")},
+		Surface: uint8(tool.Get("surface").Int()), Edge: uint8(tool.Get("edge").Int()),
+	}}
 }
 
 func bytesOf(data []byte) js.Value {

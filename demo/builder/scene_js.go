@@ -3,15 +3,18 @@ package main
 import (
 	"syscall/js"
 
+	"github.com/peerfray/peerfray/demo/builder/internal/client"
 	"github.com/peerfray/peerfray/demo/builder/park"
 	"github.com/peerfray/peerfray/engine"
 )
 
 // scene is all that the page shows in one frame, but for the tiles. Its types.d.ts mirrors it.
 type scene struct {
-	End      string
-	Ready    bool
-	Refusals []string
+	End               string
+	Ready             bool
+	Notices, Warnings []string
+	Unconfirmed       []client.Stroke
+	client.Saving
 
 	Invite                   string
 	Size                     int
@@ -37,34 +40,57 @@ type player struct {
 // frame takes the tool under the cursor, or null, and fills in the planes of tiles. They show this
 // player's pending actions at once, and the tool as if it had been used.
 func (b *builder) frame(tool, planes js.Value) scene {
-	if b.end == "" {
-		b.poll()
+	c, m := b.client, b.match
+	if c.End == "" {
+		for event := range m.Poll() {
+			c.Handle(event)
+			b.drawn = nil
+		}
+		c.Frame()
 	}
-	if b.end != "" || !b.ready {
-		return scene{End: b.end}
+	s := scene{End: c.End, Ready: c.Ready && c.End == "", Notices: c.Notices, Warnings: c.Warnings, Unconfirmed: c.Unconfirmed()}
+	if c.Notices = nil; c.Ready {
+		s.Saving = c.Saving()
 	}
-	m, shown := b.match, b.Park.Predicted(b.match)
-	s := scene{
-		Ready: true, Refusals: b.refusals, Invite: m.Invite(), Size: shown.Size, Cash: shown.Funds.Cash, Players: b.players(),
-		Sandbox: shown.Sandbox, Paused: m.Paused(), Stalled: m.Stats().Stalled, Surfaces: park.Surfaces, Edges: park.Edges, LandPrice: park.LandPrice,
+	if !s.Ready {
+		return s
 	}
-	b.refusals = nil
+	shown := b.Park.Predicted(m)
+	s.Invite, s.Players, s.Paused, s.Stalled = m.Invite(), b.players(), m.Paused(), m.Stats().Stalled
+	s.Size, s.Cash, s.Sandbox = shown.Size, shown.Funds.Cash, shown.Sandbox
+	s.Surfaces, s.Edges, s.LandPrice = park.Surfaces, park.Edges, park.LandPrice
 	var cursor park.Cursor
+	now := drawing{unconfirmed: len(s.Unconfirmed)}
 	if tool.Truthy() {
-		step := b.stepOf(tool)
-		result := m.Query(step)
-		s.Price, s.Refusal, cursor = result.Cost, explain(result), park.Cursor{Area: areaOf(tool), Shown: true}
-		shown, _ = b.Park.Ghost(m, step)
+		now.stroke = strokeOf(tool)
+		result := m.Query(now.stroke.Step(b.Game))
+		s.Price, s.Refusal, cursor = result.Cost, client.Explain(result), park.Cursor{Area: now.stroke.Area, Shown: true}
 	}
 	_ = b.Cursors.Publish(m, cursor) // it fails only while this peer is being seated again
-	for name, plane := range map[string][]byte{"surfaces": shown.Surfaces, "edges": shown.Edges, "owned": shown.Owned} {
+	if b.drawn == nil || *b.drawn != now {
+		if b.drawn = &now; tool.Truthy() {
+			shown, _ = b.Park.Ghost(m, now.stroke.Step(b.Game))
+		}
+		fill(planes, shown)
+	}
+	return s
+}
+
+// drawing is what the planes depend on between two events. A ghost costs a copy of the map, so
+// they are filled again only when this changes.
+type drawing struct {
+	stroke      client.Stroke
+	unconfirmed int
+}
+
+func fill(planes js.Value, p *park.Park) {
+	for name, plane := range map[string][]byte{"surfaces": p.Surfaces, "edges": p.Edges, "owned": p.Owned} {
 		if planes.Get(name).Length() == len(plane) {
 			js.CopyBytesToJS(planes.Get(name), plane)
 		} else {
 			planes.Set(name, bytesOf(plane))
 		}
 	}
-	return s
 }
 
 func (b *builder) players() (players []player) {

@@ -9,14 +9,16 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // site is what the builder's page shows. Map tells two maps apart, and Tiles counts each surface.
 type site struct {
-	Cash            int64
-	Paused, Sandbox bool
-	Players         []struct {
+	Cash                     int64
+	Paused, Sandbox, Unsaved bool
+	Unconfirmed              []any
+	Players                  []struct {
 		Name, Last string
 		Host       bool
 		Spent      int64
@@ -104,7 +106,7 @@ func TestTwoBrowsersPaintOverEachOtherWhileTheHostIsKilled(t *testing.T) {
 		for _, p := range s.Players {
 			spent += p.Spent
 		}
-		return spent == 66*20+36*160+16*20 && agreed.Map == s.Map && agreed.Cash == s.Cash && !s.Players[0].Host
+		return spent == 66*20+36*60+20*100+16*20 && agreed.Map == s.Map && agreed.Cash == s.Cash && !s.Players[0].Host
 	})
 	if painted := agreed.Tiles[sand] + agreed.Tiles[water]; painted != 66+36+16-9-4 {
 		t.Errorf("%d tiles are painted", painted)
@@ -120,11 +122,87 @@ func TestTwoBrowsersPaintOverEachOtherWhileTheHostIsKilled(t *testing.T) {
 	keeper.signal(syscall.SIGINT)
 	keeper.exitCode()
 	invite = run(t, builderProgram(t), "--save", save+"2").awaitText(`http://\S+`)
+	ada = ada.newTab()
 	ada.do(chromedp.Navigate(invite + "?name=Ada"))
-	ada.awaitSite("a new match starts from the save", func(s site) bool { return len(s.Players) == 2 && s.Map == agreed.Map })
+	ada.awaitSite("a new match starts from the save, in its pause", func(s site) bool { return len(s.Players) == 2 && s.Map == agreed.Map && s.Paused })
 
 	must(t, os.WriteFile(save, []byte("peerfray-save 1\nnotes"), 0o600))
 	if refused := run(t, builderProgram(t), "--save", save); refused.exitCode() != 1 || !strings.Contains(refused.text(), "damaged") {
 		t.Errorf("a damaged save gave: %s", refused.text())
 	}
+}
+
+// asksBeforeLeaving reports whether the browser would ask the player before it closed the page.
+func (b *tab) asksBeforeLeaving() bool {
+	return evaluate[bool](b, `!dispatchEvent(new Event("beforeunload", {cancelable: true}))`)
+}
+
+func TestBuilderOnAPhoneLosesNoWorkInSilence(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	const sand = 1
+	save := filepath.Join(t.TempDir(), "park.save")
+	keeper := run(t, builderProgram(t), "--save", save)
+	invite := keeper.awaitText(`http://\S+`)
+	awaitBuild(t, invite)
+	phone := startChromium(t).becomePhone()
+	// The test's own reload must not wait for an answer.
+	_, err := chromedp.Call(phone.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `addEventListener("beforeunload", (event) => event.isTrusted && event.stopImmediatePropagation())`,
+	})
+	must(t, err)
+	phone.do(chromedp.Navigate(invite + "?name=Ada"))
+	phone.awaitSite("the park is saved", func(s site) bool { return !s.Unsaved })
+	finger := func(id, x, y float64) *input.TouchPoint { return &input.TouchPoint{ID: &id, X: x, Y: y} }
+	tap := func(y float64) {
+		phone.touch(input.DispatchTouchEventTypeTouchStart, finger(0, 200, y))
+		phone.touch(input.DispatchTouchEventTypeTouchEnd)
+	}
+
+	phone.touch(input.DispatchTouchEventTypeTouchStart, finger(0, 170, 220))
+	phone.touch(input.DispatchTouchEventTypeTouchStart, finger(0, 170, 220), finger(1, 220, 220))
+	phone.touch(input.DispatchTouchEventTypeTouchMove, finger(0, 145, 220), finger(1, 245, 220))
+	eventually(t, "a pinch zooms", func() bool { return evaluate[int](phone, `import("./map.js").then((map) => map.camera.zoom)`) == 44 })
+	phone.touch(input.DispatchTouchEventTypeTouchEnd, finger(1, 245, 220))
+	phone.touch(input.DispatchTouchEventTypeTouchMove, finger(0, 100, 300))
+	phone.touch(input.DispatchTouchEventTypeTouchEnd)
+	tap(100)
+	phone.awaitSite("the tap alone has painted, and is saved", func(s site) bool { return s.Tiles[sand] == 1 && s.Unconfirmed == nil && !s.Unsaved })
+	if phone.asksBeforeLeaving() {
+		t.Error("it asks before leaving, though all is saved")
+	}
+
+	keeper.signal(syscall.SIGSTOP)
+	tap(150)
+	phone.awaitSite("a stroke is unconfirmed", func(s site) bool { return len(s.Unconfirmed) == 1 })
+	if !phone.asksBeforeLeaving() {
+		t.Error("it would leave a stroke behind without asking")
+	}
+	if !strings.Contains(evaluate[string](phone, `JSON.stringify(sessionStorage)`), "restyle") {
+		t.Error("the stroke is not kept for after a reload")
+	}
+	keeper.signal(syscall.SIGCONT)
+	phone.awaitSite("it is confirmed", func(s site) bool { return s.Unconfirmed == nil })
+	// Whether a stroke in flight arrives is a race, so this one is put in storage without being sent.
+	evaluate[any](phone, `sessionStorage.setItem("builder.unconfirmed." + location.pathname,
+		'[{"Action":"restyle","Area":{"X0":60,"Y0":66,"X1":61,"Y1":66},"Surface":1,"Edge":1,"Price":240}]')`)
+	phone.do(chromedp.Reload())
+	phone.awaitSite("the kept stroke is sent after a reload", func(s site) bool { return s.Tiles[sand] == 4 && s.Unconfirmed == nil && !s.Unsaved })
+
+	must(t, os.Rename(filepath.Dir(save), filepath.Dir(save)+".moved"))
+	phone.awaitText("#problem", "Keeper cannot write its save file")
+	must(t, os.Rename(filepath.Dir(save)+".moved", filepath.Dir(save)))
+	keeper.awaitText("Saving works again")
+
+	keeper.signal(syscall.SIGKILL)
+	tap(250)
+	phone.awaitText("#problem", "Nobody is saving this park. It is lost when")
+	if !phone.asksBeforeLeaving() {
+		t.Error("it would close the only copy without asking")
+	}
+	if !evaluate[bool](phone, `document.querySelector("aside").scrollTop = 1000, document.getElementById("cash").getBoundingClientRect().top >= 0`) {
+		t.Error("the funds scroll out of sight")
+	}
+	phone.checkFits("builder-phone")
 }

@@ -19,6 +19,8 @@ export const planes = { surfaces: new Uint8Array(), edges: new Uint8Array(), own
 export let scene;
 
 let joined = false;
+/** The strokes that are not confirmed, as JSON, and where the tab keeps them for after a reload. */
+const unconfirmed = { key: "", json: "" };
 
 /**
  * @param {string} text
@@ -34,9 +36,36 @@ function report(text) {
  */
 function join(invite) {
   const name = inputById("name").value;
-  keepSeat({ name, identity: builder.join(invite, name, keptSeat().identity), inUse: true });
+  keepSeat({ name, identity: builder.join(invite, name, keptSeat().identity, unconfirmed.json), inUse: true });
   report("Connecting…");
   inputById("join").disabled = joined = true;
+}
+
+/**
+ * @param {string} invite
+ * @returns {void}
+ */
+function recallUnconfirmed(invite) {
+  unconfirmed.key = `builder.unconfirmed.${new URL(invite).pathname}`;
+  try {
+    unconfirmed.json = sessionStorage.getItem(unconfirmed.key) ?? "";
+  } catch {
+    // Storage is switched off, so the question before leaving is the only guard.
+  }
+}
+
+/**
+ * @param {string} json
+ * @returns {void}
+ */
+function keepUnconfirmed(json) {
+  if (json === unconfirmed.json) return;
+  unconfirmed.json = json;
+  try {
+    sessionStorage.setItem(unconfirmed.key, json);
+  } catch {
+    // As above.
+  }
 }
 
 /** @returns {void} */
@@ -44,6 +73,8 @@ function frame() {
   if (!joined) return;
   const tool = toolInHand();
   scene = /** @type {ParkScene} */ (JSON.parse(builder.frame(tool, planes)));
+  keepUnconfirmed(JSON.stringify(scene.Unconfirmed));
+  byId("rescue").hidden = !scene.End || !scene.Unsaved;
   byId("door").hidden = scene.Ready;
   byId("park").hidden = !scene.Ready;
   if (scene.End) {
@@ -61,8 +92,13 @@ function animate() {
   frame();
 }
 
+addEventListener("beforeunload", (event) => {
+  if (scene?.Unconfirmed || scene?.Unsaved) event.preventDefault();
+});
+
 try {
   const invite = await findInvite(await loadGame(report));
+  recallUnconfirmed(invite);
   report("");
   inputById("join").disabled = false;
   byId("door").addEventListener("submit", (event) => {

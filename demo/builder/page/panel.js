@@ -1,4 +1,4 @@
-// Everything but the map: the funds, the styles, the switches and the players.
+// Everything but the map: the funds, the styles, the switches, the players and the warnings.
 
 import { byId, EDGE_COLOURS, inputById, money, playerColour, SURFACE_COLOURS } from "./ui.js";
 
@@ -12,13 +12,17 @@ let listed = "";
 
 inputById("sandbox").addEventListener("click", (event) => builder.sandbox(/** @type {HTMLInputElement} */ (event.target).checked));
 byId("pause").addEventListener("click", () => (paused ? builder.resume() : builder.pause()));
-byId("save").addEventListener("click", () => {
+byId("dismiss").addEventListener("click", () => builder.dismiss());
+for (const button of document.querySelectorAll(".save")) button.addEventListener("click", download);
+
+/** @returns {void} */
+function download() {
   const save = builder.save();
-  if (!save) return;
+  if (!save.length) return;
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([save])), download: "park.save" });
   link.click();
   URL.revokeObjectURL(link.href);
-});
+}
 
 /**
  * @param {string} name
@@ -88,13 +92,17 @@ export function showPanel(scene, tool) {
     offerStyles("edge", scene.Edges, EDGE_COLOURS, KEEP);
   }
   paused = scene.Paused;
-  for (const text of scene.Refusals ?? []) refusal = { text, until: performance.now() + NOTICE_MS };
+  for (const text of scene.Notices ?? []) refusal = { text, until: performance.now() + NOTICE_MS };
   const state = scene.Stalled ? "The host is out of reach. Choosing another…" : paused ? "Paused" : "";
   say("notice", performance.now() < refusal.until ? refusal.text : state);
   say("price", tool ? scene.Refusal || (scene.Sandbox ? "Free" : money(scene.Price)) : "");
   say("cash", scene.Sandbox ? "Sandbox" : money(scene.Cash));
   say("land", money(scene.LandPrice));
   say("pause", paused ? "Resume" : "Pause");
+  say("warnings", (scene.Warnings ?? []).join("\n"));
+  say("problem", `${scene.Problem} ${scene.Unsaved ? "It is lost when the last player leaves." : "It has not changed since it was saved."}`);
+  byId("warned").hidden = !scene.Warnings;
+  byId("unkept").hidden = !scene.Problem;
   byId("price").className = scene.Refusal ? "refused" : "";
   byId("invite").hidden = !scene.Invite.startsWith("http"); // with no member that serves a page, it is a bare code
   byId("invite").setAttribute("href", byId("invite").hidden ? "" : scene.Invite);

@@ -28,7 +28,11 @@ interface ParkPlayer {
 interface ParkScene {
   End: string;
   Ready: boolean;
-  Refusals: string[] | null;
+  Notices: string[] | null;
+  Warnings: string[] | null;
+  Unconfirmed: object[] | null;
+  Unsaved: boolean;
+  Problem: string;
   Invite: string;
   Size: number;
   Cash: number;
@@ -44,13 +48,16 @@ interface ParkScene {
 }
 
 declare const builder: {
-  /** Returns the identity that it uses. */
-  join(invite: string, name: string, identity: string): string;
+  /** Returns the identity that it uses. It submits again a scene's unconfirmed strokes, given as JSON. */
+  join(invite: string, name: string, identity: string, unconfirmed: string): string;
   /** Returns a ParkScene as JSON. */
   frame(tool: ParkTool | null, planes: ParkPlanes): string;
   build(tool: ParkTool): void;
   sandbox(on: boolean): void;
   pause(): void;
   resume(): void;
-  save(): Uint8Array<ArrayBuffer> | null;
+  /** Clears the warnings. */
+  dismiss(): void;
+  /** Returns no bytes if it fails, and then the next scene has a notice. */
+  save(): Uint8Array<ArrayBuffer>;
 };

@@ -19,6 +19,8 @@ const (
 // Keep stands for a style, and leaves a tile's own.
 const Keep = 0xFF
 
+const noEdge = 0
+
 // The styles. A tile starts with the first of each.
 var (
 	Surfaces = []Style{{"grass", 10}, {"sand", 20}, {"dirt", 5}, {"rock", 30}, {"water", 60}, {"ice", 50}, {"flowers", 80}}
@@ -50,8 +52,14 @@ func (p *Park) quoteRestyle(_ engine.Context, r Restyle) (engine.Quote, error) {
 		if !p.usable(tile) {
 			continue
 		}
-		price := priceOf(Surfaces, p.Surfaces[tile], r.Surface) + priceOf(Edges, p.Edges[tile], r.Edge)
-		if usable, cost = usable+1, cost+price; price > 0 {
+		newSurface, newEdge := changes(p.Surfaces[tile], r.Surface), changes(p.Edges[tile], r.Edge)
+		if newSurface {
+			cost += Surfaces[r.Surface].Price
+		}
+		if newEdge && p.showsChange(tile, r) {
+			cost += Edges[r.Edge].Price
+		}
+		if usable++; newSurface || newEdge {
 			changed++
 		}
 	}
@@ -61,11 +69,27 @@ func (p *Park) quoteRestyle(_ engine.Context, r Restyle) (engine.Quote, error) {
 	return engine.Quote{Cost: cost, Category: "landscaping", Position: p.middle(r.Area), Data: changed}, nil
 }
 
-func priceOf(styles []Style, current, wanted uint8) int64 {
-	if wanted == Keep || wanted == current {
-		return 0
+func changes(current, wanted uint8) bool { return wanted != Keep && wanted != current }
+
+// showsChange reports whether a tile's new edge can be seen, or the edge that it loses could be.
+// An edge is drawn only where it meets another, or the end of the map.
+func (p *Park) showsChange(tile int, r Restyle) bool {
+	x, y := int32(tile%p.Size), int32(tile/p.Size)
+	area, whole := p.clamp(r.Area), Area{0, 0, int32(p.Size - 1), int32(p.Size - 1)}
+	for _, side := range [...][2]int32{{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}} {
+		if !whole.holds(side) {
+			return true
+		}
+		next := int(side[1])*p.Size + int(side[0])
+		if r.Edge == noEdge {
+			if p.Edges[next] != p.Edges[tile] {
+				return true
+			}
+		} else if p.Edges[next] != r.Edge && (!area.holds(side) || !p.usable(next)) {
+			return true
+		}
 	}
-	return styles[wanted].Price
+	return false
 }
 
 func (p *Park) restyle(_ engine.Context, r Restyle) {

@@ -44,6 +44,14 @@ type Cursor struct {
 	Shown bool
 }
 
+// Save is what a peer that keeps a save file tells the others.
+type Save struct {
+	// Index is the last entry that the file holds.
+	Index uint64
+	// Failed says that the latest write did not succeed.
+	Failed bool
+}
+
 // Game is the builder's definitions.
 type Game struct {
 	*engine.Game
@@ -54,11 +62,13 @@ type Game struct {
 	Develop *engine.Action[Restyle]
 	Sandbox *engine.Action[bool]
 	Cursors *engine.Stream[Cursor]
+	Saves   *engine.Stream[Save]
 }
 
 // New defines the game. Size is that of the map if this peer founds the match.
 func New(size int) *Game {
-	g := &Game{Game: engine.NewGame("peerfray-builder", "1")}
+	g := &Game{Game: engine.NewGame("peerfray-builder", "2")}
+	g.SavePauses()
 	g.Park = engine.NewState(g.Game, "park", engine.Hooks[Park]{
 		New:      func() Park { return newPark(size) },
 		Funds:    (*Park).purse,
@@ -68,19 +78,20 @@ func New(size int) *Game {
 		},
 	})
 	g.Restyle = engine.NewAction(g.Park, "restyle", engine.Rules[Park, Restyle]{
-		For: engine.Players, Title: "Cannot restyle this land", Query: (*Park).quoteRestyle, Execute: (*Park).restyle,
+		For: engine.Players, Title: "Cannot restyle this land", Resubmit: true, Query: (*Park).quoteRestyle, Execute: (*Park).restyle,
 	})
 	g.Buy = engine.NewAction(g.Park, "buy", engine.Rules[Park, Area]{
-		For: engine.Players, Title: "Cannot buy this land", Query: (*Park).quotePurchase, Execute: (*Park).buy,
+		For: engine.Players, Title: "Cannot buy this land", Resubmit: true, Query: (*Park).quotePurchase, Execute: (*Park).buy,
 	})
 	g.Develop = engine.NewAction(g.Park, "develop", engine.Rules[Park, Restyle]{
-		For: engine.Players, Title: "Cannot develop this land", Query: g.quoteDevelopment,
+		For: engine.Players, Title: "Cannot develop this land", Resubmit: true, Query: g.quoteDevelopment,
 	})
 	g.Sandbox = engine.NewAction(g.Park, "sandbox", engine.Rules[Park, bool]{
-		For: engine.Players, Title: "Cannot switch the sandbox", WhilePaused: true,
+		For: engine.Players, Title: "Cannot switch the sandbox", Resubmit: true, WhilePaused: true,
 		Execute: func(p *Park, at engine.Context, on bool) { p.Sandbox, p.PaidAt = on, at.Time },
 	})
 	g.Cursors = engine.NewStream[Cursor](g.Game, "cursor")
+	g.Saves = engine.NewStream[Save](g.Game, "save")
 	return g
 }
 

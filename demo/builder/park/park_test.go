@@ -69,6 +69,10 @@ func TestPrices(t *testing.T) {
 	}{
 		{"unowned land is skipped", s.Restyle.With(restyle(area(7, 7, 0, 0), sand, park.Keep)), engine.OK, 4 * 20},
 		{"only what changes costs", s.Restyle.With(restyle(area(6, 6, 8, 7), sand, wood)), engine.OK, 2*20 + 6*100},
+		{"an edge costs only where it shows", s.Restyle.With(restyle(area(10, 10, 14, 14), park.Keep, wood)), engine.OK, 16 * 100},
+		{"also where it joins another", s.Restyle.With(restyle(area(15, 10, 16, 14), park.Keep, wood)), engine.OK, 7 * 100},
+		{"and where it is taken away", s.Restyle.With(restyle(area(9, 9, 20, 20), park.Keep, 0)), engine.OK, 20 * 100},
+		{"it shows where the park ends", s.Restyle.With(restyle(area(22, 22, 31, 31), park.Keep, wood)), engine.OK, 12 * 100},
 		{"the range is clamped", s.Restyle.With(restyle(everything, water, park.Keep)), engine.OK, 400 * 60},
 		{"nothing is owned", s.Restyle.With(restyle(area(0, 0, 5, 31), sand, wood)), "not_owned", 0},
 		{"off the map", s.Buy.With(area(40, 40, 50, 50)), "not_for_sale", 0},
