@@ -18,7 +18,7 @@ func newClaiming(n *node, fork bool) *claiming {
 	claim := n.claimMessage(n.epoch.Counter)
 	claim.Fork = fork
 	for _, p := range n.peers {
-		if n.kin(p) {
+		if n.onSameSide(p) {
 			p.link.Send(&claim)
 		}
 	}
@@ -59,7 +59,7 @@ func (c *claiming) view(stranded bool) *msgs.View {
 		return nil
 	case c.votes() && c.quorum(c.promised):
 		return &msgs.View{}
-	case !c.fork || !stranded || slices.ContainsFunc(c.peers, func(p *peer) bool { return c.companion(p) && !c.promised(p) }):
+	case !c.fork || !stranded || slices.ContainsFunc(c.peers, func(p *peer) bool { return c.joinsFork(p) && !c.promised(p) }):
 		return nil
 	}
 	view := c.loneView()
@@ -72,8 +72,8 @@ func (c *claiming) view(stranded bool) *msgs.View {
 		if promise.Agreed.After(view.Parent.Agreed) && !promise.Agreed.After(view.Parent.Held) {
 			view.Parent.Agreed = promise.Agreed
 		}
-		// Any other companion asks for a seat as a newcomer does.
-		if c.companion(p) && c.history.latest.Seated(p.id(), p.contact.Incarnation) != nil && len(view.Voters) < msgs.MaxPlayers {
+		// Any other peer in the fork asks for a seat as a newcomer does.
+		if c.joinsFork(p) && c.history.latest.Seated(p.id(), p.contact.Incarnation) != nil && len(view.Voters) < msgs.MaxPlayers {
 			view.Voters = append(view.Voters, p.applicant(&promise.Enrol))
 		}
 	}
@@ -85,7 +85,7 @@ func (n *node) loneView() *msgs.View {
 	return &msgs.View{Voters: []msgs.Applicant{n.self}, Parent: n.history.branch()}
 }
 
-// companion reports whether a peer would belong to a fork made now.
-func (n *node) companion(p *peer) bool {
-	return n.kin(p) && !p.beat.Leaving && p.beat.Standing != msgs.Joining && n.history.latest.Barred(p.id()) == nil
+// joinsFork reports whether a peer would belong to a fork made now.
+func (n *node) joinsFork(p *peer) bool {
+	return n.onSameSide(p) && !p.beat.Leaving && p.beat.Standing != msgs.Joining && n.history.latest.Barred(p.id()) == nil
 }

@@ -27,23 +27,23 @@ func (r *protocol) confirm() {
 func (r *protocol) applied(e *msgs.Entry, outcome *Outcome) {
 	r.clock.Reach(e.Time, r.now.Real)
 	r.requests.settle(r.self.Contact, e, outcome, r.now.Awake)
-	r.attendance.vouch(e)
+	r.liveness.markAlive(e)
 	var digest msgs.Hash
 	switch {
 	case e.Check != nil:
 		digest = r.history.ledger.Digest()
-		r.audit.begin(e.Index, digest)
-	case e.Leave != nil && r.putOut != nil:
+		r.stateCheck.begin(e.Index, digest)
+	case e.Leave != nil && r.removed != nil:
 		r.leavingAt = r.now.Awake // many may have been kicked, and they go one at a time
 	case e.Request != nil && e.Request.Wish.Amendment != nil && outcome.Refusal == nil:
-		r.heed(e.Request.Player, e.Request.Wish.Amendment)
+		r.reactToAmendment(e.Request.Player, e.Request.Wish.Amendment)
 	}
 	r.listener.Applied(e, digest)
 	r.checkReady()
 }
 
-// heed does this peer's own part in an amendment.
-func (r *protocol) heed(sender msgs.PlayerID, a *msgs.Amendment) {
+// reactToAmendment does this peer's own part in an amendment.
+func (r *protocol) reactToAmendment(sender msgs.PlayerID, a *msgs.Amendment) {
 	switch h, hosts := r.role.(*hosting); {
 	case a.Verb == msgs.Rename && sender == r.id():
 		r.self.Name = a.Name // so that the name survives being seated anew
@@ -55,8 +55,8 @@ func (r *protocol) heed(sender msgs.PlayerID, a *msgs.Amendment) {
 // restored tells every part that the ledger was replaced.
 func (r *protocol) restored(cause Cause) {
 	r.clock.Reach(r.history.ledger.Time, r.now.Real)
-	r.audit.restart()
-	r.attendance.restart()
+	r.stateCheck.restart()
+	r.liveness.restart()
 	if cause == Healed {
 		r.requests.closeUpTo(r.requests.lastRepeat)
 	}

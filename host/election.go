@@ -21,21 +21,21 @@ type election struct {
 	workedAt time.Duration // when there last was a working host, or a confirmation
 	beatAt   time.Duration // when to repeat the doubt
 
-	tryAt     time.Duration // no bid comes sooner
-	open      bid           // what could be tried, if nobody ahead in line does
+	tryAt     time.Duration // this peer does not run sooner
+	open      candidacy     // what could be tried, if nobody ahead in line does
 	openSince time.Duration
 	failures  int    // claims made since there last was a host
 	yieldedTo uint64 // the highest counter whose claimant has been given time
 }
 
-// bid is a way to become host.
-type bid uint8
+// candidacy is a way to become host.
+type candidacy uint8
 
 const (
-	noBid bid = iota
-	bidAlone
-	bidForMajority
-	bidForFork
+	noCandidacy candidacy = iota
+	runAlone
+	runForMajority
+	runForFork
 )
 
 func (e *election) standing() msgs.Standing {
@@ -58,12 +58,12 @@ func (e *election) observe(role role) {
 	switch host := e.peers.find(e.epoch.Host); {
 	case e.working:
 		e.madeProgress()
-		e.tryAt, e.open, e.failures = 0, noBid, 0
+		e.tryAt, e.open, e.failures = 0, noCandidacy, 0
 	case e.awaitsBlocked(), host != nil && host.up() && e.suspects(host, 0):
 		// The grace starts only when a link is down, which leaves the time to dial another.
 		e.madeProgress()
 	default:
-		e.stranded = now-e.workedAt >= ForkGrace || e.deserted()
+		e.stranded = now-e.workedAt >= ForkGrace || e.majorityQuit()
 		if was.working && host != nil && host.up() && e.leaves(host) {
 			e.tryAt = max(e.tryAt, now+handoverWait+2*e.peers.slowestRTT())
 		}
@@ -87,58 +87,58 @@ func (e *election) awaitsBlocked() bool {
 	})
 }
 
-// deserted reports whether the majority is gone and everyone missing said goodbye,
+// majorityQuit reports whether the majority is gone and everyone missing said goodbye,
 // so that there is nobody to wait for.
-func (e *election) deserted() bool {
-	if e.joining() || e.quorum(e.kin) {
+func (e *election) majorityQuit() bool {
+	if e.joining() || e.quorum(e.onSameSide) {
 		return false
 	}
 	missing := func(v quorum.Voter) bool {
 		p := e.peers.voter(&v)
-		return v.Contact != e.self.Contact && (p == nil || !e.kin(p) && !p.beat.Leaving)
+		return v.Contact != e.self.Contact && (p == nil || !e.onSameSide(p) && !p.beat.Leaving)
 	}
 	set := e.history.quorum()
 	return !slices.ContainsFunc(set.Voters, missing) && (set.Witness == nil || !missing(*set.Witness))
 }
 
-// next returns the bid to make now, if any.
-func (e *election) next() bid {
+// next returns the way to run for host now, if any.
+func (e *election) next() candidacy {
 	if e.working || e.leaving || e.joining() || e.listening() || e.blocks() {
-		return noBid
+		return noCandidacy
 	}
 	e.yieldToClaimants()
-	if open := e.openBid(); open != e.open {
+	if open := e.possibleCandidacy(); open != e.open {
 		e.open, e.openSince = open, e.now.Awake
 	}
 	at := max(e.tryAt, e.openSince) + e.headStartOfOthers()
 	switch {
-	case e.open == bidAlone && e.epoch.Host == e.id():
-		return bidAlone // the claim that this peer has made needs a promise that will not come
-	case e.open == bidAlone:
+	case e.open == runAlone && e.epoch.Host == e.id():
+		return runAlone // the claim that this peer has made needs a promise that will not come
+	case e.open == runAlone:
 		at = e.tryAt
 	}
 	if e.now.Awake < at {
-		return noBid
+		return noCandidacy
 	}
 	return e.open
 }
 
-func (e *election) openBid() bid {
+func (e *election) possibleCandidacy() candidacy {
 	switch {
 	case e.mayTakeOverAlone():
-		return bidAlone
-	case e.mayFork() && (!e.quorum(e.kin) || e.now.Awake-e.workedAt >= forkDeadlock):
-		return bidForFork
-	case e.votes() && e.quorum(e.willing):
-		return bidForMajority
+		return runAlone
+	case e.mayFork() && (!e.quorum(e.onSameSide) || e.now.Awake-e.workedAt >= forkDeadlock):
+		return runForFork
+	case e.votes() && e.quorum(e.grantsPreVote):
+		return runForMajority
 	}
-	return noBid
+	return noCandidacy
 }
 
-// willing is the pre-vote. No epoch is raised until a majority doubts the host, so a peer with a
+// grantsPreVote reports whether a peer would vote. No epoch is raised until a majority doubts the host, so a peer with a
 // bad link cannot disturb a working match.
-func (e *election) willing(p *peer) bool {
-	return e.kin(p) && p.beat.Doubts && p.beat.Oldest <= e.history.confirmed()
+func (e *election) grantsPreVote(p *peer) bool {
+	return e.onSameSide(p) && p.beat.Doubts && p.beat.Oldest <= e.history.confirmed()
 }
 
 // mayTakeOverAlone is a follower's exception to the majority. Of two voters, the host confirmed
@@ -158,7 +158,7 @@ func (e *election) mayTakeOverAlone() bool {
 // to this peer. One whose log no longer reaches back to ours could not, and has to claim itself.
 func (e *election) mayFork() bool {
 	return e.stranded && !slices.ContainsFunc(e.peers, func(p *peer) bool {
-		return e.companion(p) && (p.beat.Standing != msgs.Stranded || p.beat.Oldest > e.history.confirmed())
+		return e.joinsFork(p) && (p.beat.Standing != msgs.Stranded || p.beat.Oldest > e.history.confirmed())
 	})
 }
 
@@ -167,7 +167,7 @@ func (e *election) mayFork() bool {
 func (e *election) headStartOfOthers() (wait time.Duration) {
 	own, each := e.rank(e.id()), stagger+e.peers.slowestRTT()
 	for _, p := range e.peers {
-		if e.kin(p) && !e.leaves(p) && !p.blocks() && p.id() != e.epoch.Host && e.rank(p.id()) < own {
+		if e.onSameSide(p) && !e.leaves(p) && !p.blocks() && p.id() != e.epoch.Host && e.rank(p.id()) < own {
 			wait += each
 		}
 	}
@@ -193,7 +193,7 @@ func (e *election) rank(player msgs.PlayerID) int {
 // has since said that it leaves or blocks.
 func (e *election) yieldToClaimants() {
 	for _, p := range e.peers {
-		if counter := p.beat.Epoch.Counter; e.kin(p) && counter > max(e.epoch.Counter, e.yieldedTo) {
+		if counter := p.beat.Epoch.Counter; e.onSameSide(p) && counter > max(e.epoch.Counter, e.yieldedTo) {
 			e.yield(counter)
 		}
 	}

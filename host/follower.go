@@ -18,9 +18,9 @@ type follower struct {
 	sent      uint64 // the last index sent, if it needs entries
 	held      uint64 // the last index acknowledged
 
-	backedAt  time.Duration // when it was last heard to follow
-	inbox     inbox
-	applicant *msgs.Applicant // set while it asks for a seat or a vote
+	followedAt time.Duration // when it was last heard to follow
+	inbox      inbox
+	applicant  *msgs.Applicant // set while it asks for a seat or a vote
 }
 
 type need uint8
@@ -32,11 +32,11 @@ const (
 )
 
 func newFollower(p *peer, m *msgs.Follow, h *history, viewIndex uint64, now time.Duration) *follower {
-	f := &follower{peer: p, stint: m.Stint, sent: m.Confirmed.Index, backedAt: now}
+	f := &follower{peer: p, stint: m.Stint, sent: m.Confirmed.Index, followedAt: now}
 	switch {
 	case m.Confirmed.Index == 0:
 		f.needs = needsState
-	case !h.leadsFrom(m):
+	case !h.containsConfirmed(m):
 		f.needs = needsReset
 		// From the snapshot, the loser of a fork works out which of its requests were undone. Before
 		// the view, the log may still hold some that an earlier host was sent too. The view never
@@ -48,8 +48,8 @@ func newFollower(p *peer, m *msgs.Follow, h *history, viewIndex uint64, now time
 	return f
 }
 
-// feed sends the follower what it lacks, or returns why it cannot be served.
-func (f *follower) feed(epoch msgs.Epoch, h *history) *msgs.Refusal {
+// replicate sends the follower what it lacks, or returns why it cannot be served.
+func (f *follower) replicate(epoch msgs.Epoch, h *history) *msgs.Refusal {
 	if f.needs != needsEntries || f.sent < h.log.Base() {
 		// One snapshot at a time, or a peer could have the host queue them without end.
 		if f.link.Backlog() > batchBytes || h.confirmed() < f.resetFrom {
@@ -62,7 +62,7 @@ func (f *follower) feed(epoch msgs.Epoch, h *history) *msgs.Refusal {
 		f.link.Send(&msgs.Snapshot{Epoch: epoch, Lineage: h.latest.Lineage, Diverged: f.needs == needsReset, State: state, Stint: f.stint})
 		f.needs, f.sent = needsEntries, h.confirmed()
 	}
-	for f.sent < h.log.Last().Index && f.link.Backlog() < maxFeedBacklog {
+	for f.sent < h.log.Last().Index && f.link.Backlog() < maxReplicationBacklog {
 		batch, size := &msgs.Append{Epoch: epoch, Lineage: h.latest.Lineage, Confirmed: h.confirmed(), Stint: f.stint}, 0
 		for _, e := range h.log.After(f.sent) {
 			batch.Entries, f.sent = append(batch.Entries, *e), e.Index

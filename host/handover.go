@@ -21,23 +21,23 @@ type handover struct {
 func (h *handover) succession() []uint8 {
 	type candidate struct {
 		seat  uint8
-		merit int
+		score int
 	}
 	var candidates []candidate
 	for m := range h.history.latest.voters {
 		p := h.peers.run(&m.Contact)
-		if p == nil || p.beat.Stint != m.Stint || !h.backs(p) || h.leaves(p) {
+		if p == nil || p.beat.Stint != m.Stint || !h.isFollowedBy(p) || h.leaves(p) {
 			continue
 		}
-		merit := int(p.beat.Hears)
+		score := int(p.beat.Hears)
 		for weight, earned := range []bool{p.id() == h.history.latest.Preferred, !p.beat.Strained, !p.beat.Away, !p.blocks()} {
 			if earned {
-				merit += (msgs.MaxPlayers + 1) << weight
+				score += (msgs.MaxPlayers + 1) << weight
 			}
 		}
-		candidates = append(candidates, candidate{m.Seat, merit})
+		candidates = append(candidates, candidate{m.Seat, score})
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.merit - a.merit })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.score - a.score })
 	seats := make([]uint8, len(candidates))
 	for i, c := range candidates {
 		seats[i] = c.seat
@@ -48,8 +48,8 @@ func (h *handover) succession() []uint8 {
 // step passes the role on if there is a reason to. The message follows the log's tail down the
 // same stream.
 func (h *handover) step(hears uint8) {
-	if heir := h.peers.find(h.named); heir != nil && h.backs(heir) {
-		h.passTo(heir, false)
+	if successor := h.peers.find(h.named); successor != nil && h.isFollowedBy(successor) {
+		h.passTo(successor, false)
 	}
 	h.named = msgs.PlayerID{}
 	urgent, preferred := h.leaving || h.blocks(), h.preferredIsFit(hears)
@@ -60,13 +60,13 @@ func (h *handover) step(hears uint8) {
 	if len(order) == 0 {
 		return
 	}
-	heir := h.peers.find(h.history.latest.atSeat(order[0]).Contact.Player)
+	successor := h.peers.find(h.history.latest.atSeat(order[0]).Contact.Player)
 	switch {
-	case h.leaving, h.blocks() && !heir.blocks(), h.away && available(heir, hears):
-	case !fit(heir, hears), !h.strained && heir.id() != h.history.ledger.Roster.Preferred:
+	case h.leaving, h.blocks() && !successor.blocks(), h.away && available(successor, hears):
+	case !fit(successor, hears), !h.strained && successor.id() != h.history.ledger.Roster.Preferred:
 		return
 	}
-	h.passTo(heir, urgent)
+	h.passTo(successor, urgent)
 }
 
 func available(p *peer, hostHears uint8) bool {
@@ -80,7 +80,7 @@ func fit(p *peer, hostHears uint8) bool { return available(p, hostHears) && !p.b
 func (h *handover) preferredIsFit(hears uint8) bool {
 	p := h.peers.find(h.history.ledger.Roster.Preferred)
 	switch {
-	case p == nil || !h.backs(p) || !fit(p, hears):
+	case p == nil || !h.isFollowedBy(p) || !fit(p, hears):
 		h.fitSince = 0
 	case h.fitSince == 0:
 		h.fitSince = h.now.Awake
@@ -88,14 +88,14 @@ func (h *handover) preferredIsFit(hears uint8) bool {
 	return h.fitSince != 0 && h.now.Awake-h.fitSince >= preferAfter
 }
 
-// passTo tells the other followers too, if the host cannot stay. They then promise to the heir
+// passTo tells the other followers too, if the host cannot stay. They then promise to the successor
 // without waiting for its claim, at the price of an election if it never makes one.
-func (h *handover) passTo(heir *peer, urgent bool) {
+func (h *handover) passTo(successor *peer, urgent bool) {
 	h.retryAt = h.now.Awake + handoverWait + 2*h.peers.slowestRTT()
-	message := &msgs.Handover{Epoch: h.epoch, Heir: heir.id(), Claim: h.claimMessage(h.highestCounter() + 1)}
-	heir.link.Send(message)
+	message := &msgs.Handover{Epoch: h.epoch, Heir: successor.id(), Claim: h.claimMessage(h.highestCounter() + 1)}
+	successor.link.Send(message)
 	for _, f := range h.followers {
-		if urgent && len(h.history.voters) > 2 && f.peer != heir && h.backs(f.peer) {
+		if urgent && len(h.history.voters) > 2 && f.peer != successor && h.isFollowedBy(f.peer) {
 			f.link.Send(message)
 		}
 	}

@@ -17,8 +17,8 @@ type healing struct {
 	*node
 	sides map[*peer]*msgs.Side // as rivals have stated them
 	askAt time.Duration
-	// outrunSince is when a peer was first heard that needs a higher epoch to follow; zero if none is.
-	outrunSince time.Duration
+	// behindSince is when a peer was first heard that needs a higher epoch to follow; zero if none is.
+	behindSince time.Duration
 }
 
 // verdict is what a peer has to do about the rivals that it hears.
@@ -70,9 +70,9 @@ func (h *healing) judge(hosts bool) (v verdict) {
 		return !p.up() || side.Branches[len(side.Branches)-1].Lineage != p.beat.Lineage
 	})
 	var ours *msgs.Side
-	var beaten, outrun bool
+	var beaten, behind bool
 	for _, p := range h.peers {
-		outrun = outrun || p.beat.Epoch.Counter > h.epoch.Counter && h.kin(p) && !h.leaves(p)
+		behind = behind || p.beat.Epoch.Counter > h.epoch.Counter && h.onSameSide(p) && !h.leaves(p)
 		if !h.rival(p) {
 			continue
 		}
@@ -93,7 +93,7 @@ func (h *healing) judge(hosts bool) (v verdict) {
 		}
 	}
 	h.ask(ours)
-	v.raise = h.raiseDue(hosts && (beaten || outrun), beaten)
+	v.raise = h.raiseDue(hosts && (beaten || behind), beaten)
 	return v
 }
 
@@ -122,19 +122,19 @@ func (h *healing) ask(ours *msgs.Side) {
 func (h *healing) raiseDue(needed, forRival bool) bool {
 	switch {
 	case !needed:
-		h.outrunSince = 0
+		h.behindSince = 0
 		return false
-	case h.outrunSince == 0:
-		h.outrunSince = h.now.Awake
+	case h.behindSince == 0:
+		h.behindSince = h.now.Awake
 	}
-	waited := h.now.Awake - h.outrunSince
+	waited := h.now.Awake - h.behindSince
 	return waited >= raiseAfter || forRival && waited >= stagger
 }
 
-// mayDefect reports whether to follow the winner now. A peer with no host leaves that to any of
+// maySwitchSides reports whether to follow the winner now. A peer with no host leaves that to any of
 // its own side who has confirmed more, and so may know better.
-func (h *healing) mayDefect(winner *peer, hosts bool) bool {
+func (h *healing) maySwitchSides(winner *peer, hosts bool) bool {
 	return winner.beat.Epoch.Counter > h.epoch.Counter && (hosts || !slices.ContainsFunc(h.peers, func(p *peer) bool {
-		return h.companion(p) && p.beat.Confirmed > h.history.confirmed() && p.beat.Epoch != winner.beat.Epoch
+		return h.joinsFork(p) && p.beat.Confirmed > h.history.confirmed() && p.beat.Epoch != winner.beat.Epoch
 	}))
 }

@@ -71,8 +71,8 @@ func votersOf(roster *Roster) (voters []quorum.Voter) {
 	return voters
 }
 
-// retrack is for when the log or the ledger has changed other than by growing.
-func (h *history) retrack() {
+// rebuildLatest is for when the log or the ledger has changed other than by growing.
+func (h *history) rebuildLatest() {
 	h.latest = h.ledger.Roster.clone()
 	h.voters, h.changedAt, h.witness = votersOf(&h.latest), 0, nil
 	h.revision++
@@ -83,7 +83,7 @@ func (h *history) retrack() {
 
 func (h *history) dropAfter(index uint64) {
 	h.log.DropAfter(index)
-	h.retrack()
+	h.rebuildLatest()
 }
 
 // merge adds entries that chain onto the log, and reports whether they displaced
@@ -121,7 +121,7 @@ func (h *history) restart(image *Image) error {
 		return err
 	}
 	h.log.RestartAt(image.Mark, image.Epoch, image.Time)
-	h.retrack()
+	h.rebuildLatest()
 	return nil
 }
 
@@ -135,7 +135,7 @@ func (h *history) repair(image *Image) error {
 	for h.confirmed() < confirmed {
 		h.ledger.Apply(h.log.At(h.confirmed() + 1))
 	}
-	h.retrack()
+	h.rebuildLatest()
 	return nil
 }
 
@@ -160,9 +160,9 @@ func (h *history) branch() msgs.Branch {
 	return branch
 }
 
-// leadsFrom reports whether this history contains what a follower has confirmed, even if the log
+// containsConfirmed reports whether this history has what a follower has confirmed, even if the log
 // no longer reaches back that far. Whatever a lineage confirmed is in every later log of it.
-func (h *history) leadsFrom(m *msgs.Follow) bool {
+func (h *history) containsConfirmed(m *msgs.Follow) bool {
 	if m.Confirmed.Index >= h.log.Base() {
 		return h.log.Holds(m.Confirmed)
 	}

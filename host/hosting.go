@@ -36,7 +36,7 @@ func newHosting(n *node, view *msgs.View, approver approver) *hosting {
 func nextCheckAfter(now time.Duration) time.Duration { return now.Truncate(CheckEvery) + CheckEvery }
 
 func (h *hosting) held() uint64  { return h.history.log.Last().Index }
-func (h *hosting) working() bool { return h.quorum(h.backs) }
+func (h *hosting) working() bool { return h.quorum(h.isFollowedBy) }
 
 // doubts holds for a host that works on, to confirm its tail, but wants to be replaced.
 func (h *hosting) doubts() bool { return h.leaving }
@@ -72,15 +72,15 @@ func (h *hosting) forget(p *peer) {
 	h.followers = slices.DeleteFunc(h.followers, func(f *follower) bool { return f.peer == p })
 }
 
-// backs reports whether a peer is heard and follows this host.
-func (h *hosting) backs(p *peer) bool {
+// isFollowedBy reports whether a peer is heard and follows this host.
+func (h *hosting) isFollowedBy(p *peer) bool {
 	return p.beat.Epoch.Counter <= h.epoch.Counter && p.up() && h.follower(p) != nil
 }
 
-// abandoned reports whether the other of two voters has given up its vote while it followed this
+// partnerGaveUpVote reports whether the other of two voters has given up its vote while it followed this
 // host. It has then not taken over alone, and no longer can, so the host may. The same goes for
 // a witness, which still takes itself for one of two.
-func (h *hosting) abandoned() bool {
+func (h *hosting) partnerGaveUpVote() bool {
 	set := h.history.quorum()
 	partner := cmp.Or(set.Witness, set.PartnerOf(h.id()))
 	if partner == nil || !h.votes() || h.leaving {
@@ -95,7 +95,7 @@ func (h *hosting) onFollow(p *peer, m *msgs.Follow) {
 		return
 	}
 	h.forget(p)
-	if m.Confirmed.Index == 0 && h.membership.turnsAway(p, m.Name) {
+	if m.Confirmed.Index == 0 && h.membership.refuses(p, m.Name) {
 		return
 	}
 	h.followers = append(h.followers, newFollower(p, m, &h.history, h.viewIndex, h.now.Awake))
@@ -181,14 +181,14 @@ func (h *hosting) onSubmit(p *peer, m *msgs.Submit) error {
 	return nil
 }
 
-// feed sends each follower what it lacks.
-func (h *hosting) feed() {
+// replicate sends each follower what it lacks.
+func (h *hosting) replicate() {
 	h.followers = slices.DeleteFunc(h.followers, func(f *follower) bool {
-		if !h.backs(f.peer) {
+		if !h.isFollowedBy(f.peer) {
 			return false
 		}
-		f.backedAt = h.now.Awake
-		refusal := f.feed(h.epoch, &h.history)
+		f.followedAt = h.now.Awake
+		refusal := f.replicate(h.epoch, &h.history)
 		if refusal != nil {
 			f.link.Dismiss(refusal)
 		}

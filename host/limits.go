@@ -16,9 +16,9 @@ const (
 	// voteSilence is how long a voter that no longer follows keeps its vote, on top of round
 	// trips. It lets a late promise arrive.
 	voteSilence = 400 * time.Millisecond
-	// leaveLinger is how long a leaving peer keeps voting, so that the roster can
+	// voteAfterLeaving is how long a leaving peer keeps voting, so that the roster can
 	// shrink one confirmed step at a time even when many leave together.
-	leaveLinger = 1500 * time.Millisecond
+	voteAfterLeaving = 1500 * time.Millisecond
 
 	// stagger separates one candidate's start from the next's, on top of round trips.
 	stagger = 120 * time.Millisecond
@@ -40,15 +40,15 @@ const (
 	preferAfter = 2 * time.Second
 	// handoverWait is the head start that a leaving host's successor gets.
 	handoverWait = 300 * time.Millisecond
-	// wakePatience is how long a peer that was paused listens before it campaigns.
-	wakePatience = time.Second
+	// listenAfterWake is how long a peer that was paused listens before it campaigns.
+	listenAfterWake = time.Second
 	// raiseAfter is how long a working host tolerates a peer in a higher epoch,
 	// which may be a rightful election that is about to finish.
 	raiseAfter = time.Second
 	// retryEvery repeats messages that the host may rightly have ignored.
 	retryEvery = 500 * time.Millisecond
-	// auditWait is how long after a check the others' hashes are awaited.
-	auditWait = 400 * time.Millisecond
+	// stateCheckWait is how long after a check the others' hashes are awaited.
+	stateCheckWait = 400 * time.Millisecond
 
 	// CheckEvery is the match time between comparisons of state.
 	CheckEvery = time.Second
@@ -80,9 +80,9 @@ const (
 
 	// batchBytes is the size at which an append is cut.
 	batchBytes = 12 << 10
-	// maxFeedBacklog stops entries piling up behind a slow link. It exceeds the
+	// maxReplicationBacklog stops entries piling up behind a slow link. It exceeds the
 	// largest snapshot, or the tail could be compacted while one is in flight.
-	maxFeedBacklog = 24 << 20
+	maxReplicationBacklog = 24 << 20
 
 	// maxBans bounds the list of barred players.
 	maxBans = 1024

@@ -18,7 +18,7 @@ type approver interface {
 type membership struct {
 	*hosting
 	approver approver      // may be nil
-	since    time.Duration // when this host took office
+	since    time.Duration // when this peer became host
 }
 
 // next returns the change to log now, if any. It waits until the last change of voters and this
@@ -34,8 +34,8 @@ func (ms *membership) next() (msgs.Entry, bool) {
 	if e, due := ms.admission(); due {
 		return e, true
 	}
-	heir := ms.nextAdmin()
-	return msgs.Entry{Promote: heir}, heir != nil
+	successor := ms.nextAdmin()
+	return msgs.Entry{Promote: successor}, successor != nil
 }
 
 // removal takes silent voters off before any who can still answer, or the majority would shrink
@@ -47,7 +47,7 @@ func (ms *membership) removal() (e msgs.Entry, due bool) {
 			continue
 		}
 		f := ms.follower(ms.peers.run(&m.Contact))
-		answers := f != nil && ms.backs(f.peer)
+		answers := f != nil && ms.isFollowedBy(f.peer)
 		change, changes := ms.removalOf(m, f)
 		switch {
 		case changes && (!answers || !m.Votes):
@@ -59,12 +59,12 @@ func (ms *membership) removal() (e msgs.Entry, due bool) {
 		}
 	}
 	if due && silent != nil {
-		return disenfranchise(silent), true
+		return revokeVote(silent), true
 	}
 	return e, due
 }
 
-func disenfranchise(m *Member) msgs.Entry {
+func revokeVote(m *Member) msgs.Entry {
 	return msgs.Entry{Vote: &msgs.Vote{Player: m.Contact.Player, Stint: m.Stint}}
 }
 
@@ -74,16 +74,16 @@ func (ms *membership) removalOf(m *Member, f *follower) (msgs.Entry, bool) {
 	if reason, due := ms.dueToLeave(m); due {
 		return msgs.Entry{Leave: &msgs.Leave{Player: m.Contact.Player, Reason: reason}}, true
 	}
-	backedAt := ms.since
+	followedAt := ms.since
 	if f != nil {
-		backedAt = f.backedAt
+		followedAt = f.followedAt
 	}
-	silence := ms.now.Awake - backedAt
-	silent := (f == nil || !ms.backs(f.peer)) && silence > voteSilence && silence > voteSilence+2*ms.peers.slowestRTT()
+	silence := ms.now.Awake - followedAt
+	silent := (f == nil || !ms.isFollowedBy(f.peer)) && silence > voteSilence && silence > voteSilence+2*ms.peers.slowestRTT()
 	if !m.Votes || !silent && (f == nil || f.beat.Stint <= m.Stint && !f.blocks()) {
 		return msgs.Entry{}, false
 	}
-	return disenfranchise(m), true
+	return revokeVote(m), true
 }
 
 func (ms *membership) dueToLeave(m *Member) (msgs.LeaveReason, bool) {
@@ -95,7 +95,7 @@ func (ms *membership) dueToLeave(m *Member) (msgs.LeaveReason, bool) {
 		return 0, false // the owner is about to call Meet
 	case p.contact == m.Contact && p.beat.Leaving:
 		return msgs.LeftQuit, true
-	case p.contact != m.Contact && ms.backs(p):
+	case p.contact != m.Contact && ms.isFollowedBy(p):
 		return msgs.LeftRejoining, true
 	}
 	return msgs.LeftTimeout, ms.now.Awake-p.aliveAt > cmp.Or(roster.Settings.SilenceLimit, SilenceLimit)
@@ -104,7 +104,7 @@ func (ms *membership) dueToLeave(m *Member) (msgs.LeaveReason, bool) {
 // admission seats an applicant, or gives one that is present its vote back.
 func (ms *membership) admission() (msgs.Entry, bool) {
 	for _, f := range ms.followers {
-		if f.applicant == nil || !ms.backs(f.peer) {
+		if f.applicant == nil || !ms.isFollowedBy(f.peer) {
 			continue
 		}
 		a, m := f.applicant, ms.history.latest.Find(f.id())
@@ -114,7 +114,7 @@ func (ms *membership) admission() (msgs.Entry, bool) {
 		switch f.applicant = nil; {
 		case ms.leaves(f.peer) || a.Stint < f.beat.Stint:
 		case m == nil || !m.Present:
-			if !ms.turnsAway(f.peer, a.Name) {
+			if !ms.refuses(f.peer, a.Name) {
 				return msgs.Entry{Join: a}, true
 			}
 		case m.Contact == a.Contact && !m.Votes && !f.blocks():
@@ -124,8 +124,8 @@ func (ms *membership) admission() (msgs.Entry, bool) {
 	return msgs.Entry{}, false
 }
 
-// turnsAway dismisses a peer that cannot be seated. The game is asked only about one that has no seat.
-func (ms *membership) turnsAway(p *peer, name string) bool {
+// refuses dismisses a peer that cannot be seated. The game is asked only about one that has no seat.
+func (ms *membership) refuses(p *peer, name string) bool {
 	roster := &ms.history.latest
 	refusal := roster.Refuses(p.id())
 	if refusal == nil && ms.approver != nil && roster.Find(p.id()) == nil {
@@ -146,7 +146,7 @@ func (ms *membership) nextAdmin() *msgs.PlayerID {
 			return m.Admin
 		}
 		p := ms.peers.find(m.Contact.Player)
-		return p != nil && ms.backs(p) && !ms.leaves(p)
+		return p != nil && ms.isFollowedBy(p) && !ms.leaves(p)
 	}) {
 		return nil
 	}

@@ -65,8 +65,8 @@ func (n *node) confirmable(own uint64, held func(*peer) uint64) uint64 {
 	})
 }
 
-// kin reports whether a peer is heard, and is on this side of any fork.
-func (n *node) kin(p *peer) bool {
+// onSameSide reports whether a peer is heard, and is on this side of any fork.
+func (n *node) onSameSide(p *peer) bool {
 	return p.beat.Size > 0 && p.beat.Lineage == n.history.latest.Lineage && p.up()
 }
 
@@ -92,7 +92,7 @@ func (n *node) suspects(host *peer, within time.Duration) bool {
 // listening reports whether the peer has just woken from a pause. An away peer's
 // timers pause it every second, so it cannot wait for a second without one.
 func (n *node) listening() bool {
-	return !n.away && n.wokeAt > 0 && n.now.Awake-n.wokeAt < wakePatience
+	return !n.away && n.wokeAt > 0 && n.now.Awake-n.wokeAt < listenAfterWake
 }
 
 // highestCounter is the highest epoch counter that this peer knows or hears.

@@ -27,14 +27,14 @@ type protocol struct {
 	role       role
 	election   election
 	healing    healing
-	attendance attendance
-	audit      audit
+	liveness   liveness
+	stateCheck stateCheck
 	requests   requests
 
 	shared    uint64        // see [Replica.Shared]
 	quits     bool          // the player wants to leave, and may not have said so yet
 	leavingAt time.Duration // when it wanted to, and then when it said so
-	putOut    *msgs.Refusal
+	removed   *msgs.Refusal
 }
 
 func newProtocol(n *node, config Config) *protocol {
@@ -43,21 +43,21 @@ func newProtocol(n *node, config Config) *protocol {
 		role:       &following{node: n},
 		election:   election{node: n, random: config.Random},
 		healing:    healing{node: n, sides: map[*peer]*msgs.Side{}},
-		attendance: attendance{node: n},
-		audit:      audit{node: n, servedAt: map[*peer]time.Duration{}},
+		liveness:   liveness{node: n},
+		stateCheck: stateCheck{node: n, servedAt: map[*peer]time.Duration{}},
 	}
 }
 
 func (r *protocol) found(settings msgs.Settings) {
 	r.history.ledger.Roster.Settings = settings
-	r.history.retrack()
+	r.history.rebuildLatest()
 	r.epoch = msgs.Epoch{Counter: 1, Host: r.id()}
-	r.takeOffice(&msgs.View{}).order(msgs.Entry{Join: new(r.self)})
+	r.becomeHost(&msgs.View{}).order(msgs.Entry{Join: new(r.self)})
 	r.step()
 }
 
 func (r *protocol) step() {
-	r.attendance.step()
+	r.liveness.step()
 	if r.quits {
 		r.quit()
 	}
@@ -75,7 +75,7 @@ func (r *protocol) step() {
 	case *following:
 		role.step()
 	}
-	r.audit.step()
+	r.stateCheck.step()
 	r.checkSeat()
 }
 
@@ -122,7 +122,7 @@ func (r *protocol) heal() verdict {
 		return verdict{} // a follower leaves it to its host, and a host waits for its view
 	}
 	v := r.healing.judge(r.election.working)
-	if v.winner != nil && r.healing.mayDefect(v.winner, r.election.working) {
+	if v.winner != nil && r.healing.maySwitchSides(v.winner, r.election.working) {
 		r.self.Stint++
 		r.history.dropAfter(r.history.confirmed())
 		r.follow(v.winner.epoch()).establish(v.winner)
@@ -132,21 +132,21 @@ func (r *protocol) heal() verdict {
 }
 
 func (r *protocol) campaign() {
-	if h, hosts := r.role.(*hosting); hosts && h.abandoned() {
+	if h, hosts := r.role.(*hosting); hosts && h.partnerGaveUpVote() {
 		r.takeOverAlone()
 	}
-	switch bid := r.election.next(); bid {
-	case bidAlone:
+	switch candidacy := r.election.next(); candidacy {
+	case runAlone:
 		r.takeOverAlone()
-	case bidForMajority, bidForFork:
-		r.claim(r.highestCounter()+1, bid == bidForFork)
+	case runForMajority, runForFork:
+		r.claim(r.highestCounter()+1, candidacy == runForFork)
 	}
 	c, claims := r.role.(*claiming)
 	if !claims {
 		return
 	}
 	if view := c.view(r.election.stranded); view != nil {
-		h := r.takeOffice(view)
+		h := r.becomeHost(view)
 		for _, p := range r.peers {
 			if promise := c.promises[p]; promise != nil {
 				h.onFollow(p, &promise.Follow)
@@ -163,12 +163,12 @@ func (r *protocol) host(h *hosting, v verdict) {
 		for change, due := h.membership.next(); due; change, due = h.membership.next() {
 			h.order(change)
 		}
-		h.orderTimers(&r.attendance.play)
+		h.orderTimers(&r.liveness.play)
 		h.orderRequests(r.listener)
 		r.confirm()
 	}
-	h.feed()
-	h.handover.step(r.attendance.hears)
+	h.replicate()
+	h.handover.step(r.liveness.hears)
 	if v.raise && r.hosts() && !r.leaving {
 		r.claim(r.highestCounter()+1, false)
 		r.campaign()
@@ -190,10 +190,10 @@ func (r *protocol) claim(counter uint64, fork bool) {
 
 func (r *protocol) takeOverAlone() {
 	r.epoch = msgs.Epoch{Counter: r.highestCounter() + 1, Host: r.id()}
-	r.election.observe(r.takeOffice(r.loneView()))
+	r.election.observe(r.becomeHost(r.loneView()))
 }
 
-func (r *protocol) takeOffice(view *msgs.View) *hosting {
+func (r *protocol) becomeHost(view *msgs.View) *hosting {
 	approver, _ := r.listener.(approver)
 	h := newHosting(r.node, view, approver)
 	r.role = h
@@ -205,7 +205,7 @@ func (r *protocol) takeOffice(view *msgs.View) *hosting {
 func (r *protocol) forget(p *peer) {
 	r.peers = slices.DeleteFunc(r.peers, func(other *peer) bool { return other == p })
 	delete(r.healing.sides, p)
-	delete(r.audit.servedAt, p)
+	delete(r.stateCheck.servedAt, p)
 	switch role := r.role.(type) {
 	case *hosting:
 		role.forget(p)
@@ -244,7 +244,7 @@ func (r *protocol) quit() {
 	awaitsHeir := hosts && len(r.history.voters) == 1 && slices.ContainsFunc(r.peers, func(p *peer) bool {
 		return (p.up() || p.blocks()) && !r.leaves(p) && r.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
 	})
-	if !awaitsHeir || r.now.Awake-r.leavingAt > leaveLinger {
+	if !awaitsHeir || r.now.Awake-r.leavingAt > voteAfterLeaving {
 		r.leave()
 	}
 }
@@ -263,8 +263,8 @@ func (r *protocol) checkSeat() {
 	if refusal == nil && r.election.standing() == msgs.Stranded && r.history.latest.Barred(r.id()) == nil {
 		refusal = r.history.latest.Refuses(r.id())
 	}
-	if refusal != nil && r.putOut == nil {
-		r.putOut = refusal
+	if refusal != nil && r.removed == nil {
+		r.removed = refusal
 		r.leave()
 	}
 }

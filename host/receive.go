@@ -55,9 +55,9 @@ func (r *protocol) receive(p *peer, message msgs.Message) error {
 	case *msgs.Snapshot, *msgs.Append, *msgs.SetTime, *msgs.Handover:
 		return r.receiveFromHost(r.role.(*following), message)
 	case *msgs.ReqState:
-		r.audit.onReqState(p)
+		r.stateCheck.onReqState(p)
 	case *msgs.SetState:
-		repaired, err := r.audit.onSetState(p, m)
+		repaired, err := r.stateCheck.onSetState(p, m)
 		if repaired {
 			r.restored(Repaired)
 		}
@@ -125,13 +125,13 @@ func (r *protocol) onSnapshot(f *following, m *msgs.Snapshot) error {
 }
 
 func (r *protocol) onHandover(m *msgs.Handover) error {
-	switch heir := r.peers.find(m.Heir); {
+	switch successor := r.peers.find(m.Heir); {
 	case !msgs.Plausible(m.Claim.Counter):
 		return errImplausible
-	case m.Epoch != r.epoch || r.leaving: // when many leave at once, the heir may be one of them
+	case m.Epoch != r.epoch || r.leaving: // when many leave at once, the successor may be one of them
 	case m.Heir != r.id() && m.Heir != msgs.PlayerID{}:
-		if heir != nil && r.kin(heir) && !r.leaves(heir) && !heir.blocks() {
-			return r.promiseEarly(heir, &m.Claim)
+		if successor != nil && r.onSameSide(successor) && !r.leaves(successor) && !successor.blocks() {
+			return r.promiseEarly(successor, &m.Claim)
 		}
 	case !r.votes():
 	case r.election.mayTakeOverAlone():
@@ -142,10 +142,10 @@ func (r *protocol) onHandover(m *msgs.Handover) error {
 	return nil
 }
 
-// promiseEarly answers a claim that the heir has yet to make. The heir drops a promise that comes
+// promiseEarly answers a claim that the successor has yet to make. The successor drops a promise that comes
 // before its own handover does, so this one does not stand for a Follow.
-func (r *protocol) promiseEarly(heir *peer, claim *msgs.Claim) error {
-	err := r.onClaim(heir, claim)
+func (r *protocol) promiseEarly(successor *peer, claim *msgs.Claim) error {
+	err := r.onClaim(successor, claim)
 	if f, follows := r.role.(*following); follows && !f.established {
 		f.subscribed = false
 	}

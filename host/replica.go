@@ -139,11 +139,11 @@ func (r *Replica) Beat() msgs.Beat {
 		Leaving:    n.leaving,
 		Strained:   n.strained,
 		Size:       uint8(n.history.latest.Size()),
-		Hears:      p.attendance.hears,
+		Hears:      p.liveness.hears,
 		Held:       p.role.held(),
 		Confirmed:  n.history.confirmed(),
-		CheckIndex: p.audit.index,
-		CheckTag:   p.audit.tag,
+		CheckIndex: p.stateCheck.index,
+		CheckTag:   p.stateCheck.tag,
 		Doubts:     p.election.doubts,
 		Blocks:     max(0, n.blockUntil-n.now.Real),
 	}
@@ -254,7 +254,7 @@ func (r *Replica) WillBlock(atMost time.Duration) {
 func (r *Replica) Leave() { r.protocol.quit() }
 
 // Err returns why the peer is leaving, if it has been put out of the match.
-func (r *Replica) Err() *msgs.Refusal { return r.protocol.putOut }
+func (r *Replica) Err() *msgs.Refusal { return r.protocol.removed }
 
 // Gone reports whether a leaving peer has done all that it can for the others.
 func (r *Replica) Gone() bool {
@@ -265,11 +265,11 @@ func (r *Replica) Gone() bool {
 	// A follower may see its leave confirmed before the host has its acknowledgement.
 	f, follows := r.protocol.role.(*following)
 	needed := follows && f.established && f.told < n.history.confirmed()
-	if !needed && n.seat(&n.history.ledger.Roster) == nil && n.seat(&n.history.latest) == nil || n.now.Awake-r.protocol.leavingAt > leaveLinger {
+	if !needed && n.seat(&n.history.ledger.Roster) == nil && n.seat(&n.history.latest) == nil || n.now.Awake-r.protocol.leavingAt > voteAfterLeaving {
 		return true
 	}
 	return !slices.ContainsFunc(n.peers, func(p *peer) bool {
-		sameSide := n.kin(p) || p.up() && p.beat.Epoch == n.epoch.Tag()
+		sameSide := n.onSameSide(p) || p.up() && p.beat.Epoch == n.epoch.Tag()
 		return sameSide && !n.leaves(p) && n.history.latest.Seated(p.id(), p.contact.Incarnation) != nil
 	})
 }

@@ -30,7 +30,7 @@ func (s *Session) parse(params []Param, rest string) ([]Argument, error) {
 			arg.Text, rest = cutChoice(rest, last, s.choices(param))
 		}
 		if err == nil && arg.Text == "" {
-			err = s.mistake(saysMissing, s.paramName(param))
+			err = s.phraseError(saysMissing, s.paramName(param))
 		}
 		if err == nil && param.Type == Number {
 			arg.Number, err = s.number(arg.Text)
@@ -40,7 +40,7 @@ func (s *Session) parse(params []Param, rest string) ([]Argument, error) {
 		}
 	}
 	if rest = strings.TrimSpace(rest); rest != "" {
-		return nil, s.mistake(saysSurplus, msgs.CleanText(rest, msgs.MaxName))
+		return nil, s.phraseError(saysSurplus, msgs.CleanText(rest, msgs.MaxName))
 	}
 	return args, nil
 }
@@ -67,14 +67,14 @@ func cutWord(text string, last bool) (word, rest string) {
 func (s *Session) number(text string) (int, error) {
 	n, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
-		return 0, s.mistake(saysNotANumber, msgs.CleanText(text, msgs.MaxName), math.MaxInt32)
+		return 0, s.phraseError(saysNotANumber, msgs.CleanText(text, msgs.MaxName), math.MaxInt32)
 	}
 	return int(n), nil
 }
 
 func (s *Session) candidates(param Param) []engine.Player {
 	if param.players != nil {
-		return numbered(param.players(s))
+		return numberNamesakes(param.players(s))
 	}
 	return slices.DeleteFunc(s.match.Players(), func(p engine.Player) bool {
 		if param.Choices != nil {
@@ -84,8 +84,8 @@ func (s *Session) candidates(param Param) []engine.Player {
 	})
 }
 
-// numbered tells apart players who had the same name at different times.
-func numbered(players []engine.Player) (distinct []engine.Player) {
+// numberNamesakes tells apart players who had the same name at different times.
+func numberNamesakes(players []engine.Player) (distinct []engine.Player) {
 	for _, player := range players {
 		for name, n := player.Name, 2; slices.ContainsFunc(distinct, func(p engine.Player) bool { return msgs.SameName(p.Name, player.Name) }); n++ {
 			player.Name = name + " " + strconv.Itoa(n)
@@ -122,11 +122,11 @@ func (s *Session) cutPlayer(candidates []engine.Player, text string, last bool) 
 	case len(best) == 1:
 		return best[0].player, best[0].rest, nil
 	case len(best) > 1:
-		return player, "", s.mistake(saysAmbiguous, best[0].player.Name, best[1].player.Name)
+		return player, "", s.phraseError(saysAmbiguous, best[0].player.Name, best[1].player.Name)
 	case msgs.SameName(name, s.self().Name):
-		return player, "", s.mistake(saysYourself)
+		return player, "", s.phraseError(saysYourself)
 	default:
-		return player, "", s.mistake(saysNobody, msgs.CleanText(name, msgs.MaxName))
+		return player, "", s.phraseError(saysNobody, msgs.CleanText(name, msgs.MaxName))
 	}
 }
 
@@ -137,20 +137,20 @@ func (s *Session) choose(word string, choices [][]string) (string, error) {
 			return names[0], nil
 		}
 	}
-	return "", s.mistake(saysNotAChoice, msgs.CleanText(word, msgs.MaxName), strings.Join(firsts(choices), ", "))
+	return "", s.phraseError(saysNotAChoice, msgs.CleanText(word, msgs.MaxName), strings.Join(firstNames(choices), ", "))
 }
 
 func isAmong(word string, choices []string) bool {
 	return slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) })
 }
 
-func firsts(choices [][]string) (names []string) {
+func firstNames(choices [][]string) (names []string) {
 	for _, synonyms := range choices {
 		names = append(names, synonyms[0])
 	}
 	return names
 }
 
-func offering(choices [][]string) func(*engine.Match) []string {
-	return func(*engine.Match) []string { return firsts(choices) }
+func completeWith(choices [][]string) func(*engine.Match) []string {
+	return func(*engine.Match) []string { return firstNames(choices) }
 }

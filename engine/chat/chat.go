@@ -108,11 +108,11 @@ type Chat struct {
 	speech, whisper *engine.Message[speech]
 	probe           map[engine.Delivery]*engine.Message[probe]
 
-	society  *engine.State[society]
+	state    *engine.State[sharedState]
 	offer    *engine.Action[proposal]
 	answer   *engine.Action[answer]
-	leave    *engine.Action[departure]
-	mute     *engine.Action[muting]
+	leave    *engine.Action[leaveParty]
+	mute     *engine.Action[setMute]
 	announce *engine.Action[announcement]
 }
 
@@ -127,7 +127,7 @@ func New(game *engine.Game, options Options) *Chat {
 			engine.Unreliable: engine.NewMessage[probe](game, "quick_probe", engine.Unreliable),
 		},
 	}
-	c.defineSociety(game)
+	c.defineState(game)
 	for _, command := range builtIn() {
 		if command.needs == nil || command.needs(&options) {
 			c.commands = append(c.commands, command)

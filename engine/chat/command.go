@@ -82,7 +82,7 @@ func (c *Call) Submit(step engine.Step, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.session.await(c.session.words(saysDone))(c.Match.Submit(step))
+	return c.session.await(c.session.translate(saysDone))(c.Match.Submit(step))
 }
 
 // Script is a call of one of [Options.Scripts], whose player is an admin.
@@ -136,11 +136,11 @@ func (s *Session) dispatch(text string) error {
 		return s.unknown(name, arguments)
 	}
 	if !s.may(command) {
-		return s.mistake(saysAdminsOnly, s.nameOf(command))
+		return s.phraseError(saysAdminsOnly, s.nameOf(command))
 	}
 	args, err := s.parse(command.Params, arguments)
 	if err != nil {
-		return s.mistake(saysUsage, err, s.usage(command))
+		return s.phraseError(saysUsage, err, s.usage(command))
 	}
 	return command.Run(&Call{s.match, s.self(), args, s})
 }
@@ -152,5 +152,5 @@ func (s *Session) unknown(name, arguments string) error {
 			return nil
 		}
 	}
-	return s.mistake(saysUnknown, msgs.CleanText(name, msgs.MaxName))
+	return s.phraseError(saysUnknown, msgs.CleanText(name, msgs.MaxName))
 }

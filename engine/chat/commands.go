@@ -18,12 +18,12 @@ func builtIn() []Command {
 	return slices.Concat(talkCommands(), socialCommands(), infoCommands(), adminCommands(), worldCommands())
 }
 
-// own adapts a method of a session to a command's Run.
-func own(run func(*Session, *Call) error) func(*Call) error {
+// sessionCommand adapts a method of a session to a command's Run.
+func sessionCommand(run func(*Session, *Call) error) func(*Call) error {
 	return func(c *Call) error { return run(c.session, c) }
 }
 
-func talk(name string, kind Kind, help string) Command {
+func speechCommand(name string, kind Kind, help string) Command {
 	return Command{
 		Names: []string{name}, Params: []Param{textParam}, Help: help, topic: topicChat, Admin: kind == Admins,
 		Run: func(c *Call) error { return c.session.speak(kind, c.Args[0].Text, engine.Player{}) },
@@ -32,11 +32,11 @@ func talk(name string, kind Kind, help string) Command {
 
 func talkCommands() []Command {
 	return []Command{
-		talk("me", Emote, "Acts something out, for your area."),
-		talk("yell", Yell, "Speaks to everyone."),
-		talk("g", Guild, "Speaks to your team."),
-		talk("p", Party, "Speaks to your party."),
-		talk("gm", Admins, "Speaks to the admins."),
+		speechCommand("me", Emote, "Acts something out, for your area."),
+		speechCommand("yell", Yell, "Speaks to everyone."),
+		speechCommand("g", Guild, "Speaks to your team."),
+		speechCommand("p", Party, "Speaks to your party."),
+		speechCommand("gm", Admins, "Speaks to the admins."),
 		{
 			Names: []string{"pm"}, Params: []Param{playerParam, textParam}, Help: "Speaks to one player.", topic: topicChat,
 			Run: func(c *Call) error { return c.session.speak(Private, c.Args[1].Text, c.Args[0].Player) },
@@ -60,12 +60,12 @@ func socialCommands() []Command {
 		},
 		{
 			Names: []string{"leave"}, Help: "Leaves your party.", topic: topicParty,
-			Run: func(c *Call) error { return c.Await(c.session.chat.leave.Submit(c.Match, departure{})) },
+			Run: func(c *Call) error { return c.Await(c.session.chat.leave.Submit(c.Match, leaveParty{})) },
 		},
 		{
 			Names: []string{"trade"}, Params: []Param{{Name: "player", Type: PlayerName, Optional: true}}, topic: topicSocial,
 			Help: "Offers to swap all that you carry with a player. With no name, accepts such an offer.",
-			Run:  own((*Session).trade), needs: func(o *Options) bool { return o.Trading != nil },
+			Run:  sessionCommand((*Session).trade), needs: func(o *Options) bool { return o.Trading != nil },
 		},
 		{
 			Names: []string{"ignore"}, Params: []Param{playerParam}, Help: "Hides all that a player says or offers, from now on.", topic: topicSocial,
@@ -84,7 +84,7 @@ func socialCommands() []Command {
 }
 
 func (s *Session) propose(to engine.Player, trade bool) error {
-	return s.await(s.words(saysOffered, to.Name))(s.chat.offer.Submit(s.match, proposal{trade, to.ID}))
+	return s.await(s.translate(saysOffered, to.Name))(s.chat.offer.Submit(s.match, proposal{trade, to.ID}))
 }
 
 func (s *Session) trade(c *Call) error {
@@ -98,13 +98,13 @@ func (s *Session) trade(c *Call) error {
 // that it holds.
 func (s *Session) reply(accepted bool, kinds ...bool) error {
 	for _, trade := range kinds {
-		for _, o := range slices.Backward(s.society().Offers) {
+		for _, o := range slices.Backward(s.state().Offers) {
 			if o.To != s.match.Self() || o.Trade != trade || s.ignores(o.From) {
 				continue
 			}
 			success := ""
 			if !accepted {
-				success = s.words(saysDone)
+				success = s.translate(saysDone)
 			}
 			return s.await(success)(s.chat.answer.Submit(s.match, answer{trade, accepted, o.From}))
 		}
@@ -112,11 +112,11 @@ func (s *Session) reply(accepted bool, kinds ...bool) error {
 	return errNoOffer
 }
 
-func moderate(name string, who Param, help string, success *phrase, request func(*Session, engine.PlayerID) (engine.Request, error)) Command {
-	return Command{Names: []string{name}, Admin: true, Params: []Param{who}, Help: help, Run: own(func(s *Session, c *Call) error {
+func moderationCommand(name string, who Param, help string, success *phrase, request func(*Session, engine.PlayerID) (engine.Request, error)) Command {
+	return Command{Names: []string{name}, Admin: true, Params: []Param{who}, Help: help, Run: sessionCommand(func(s *Session, c *Call) error {
 		said := ""
 		if success != nil {
-			said = s.words(success, c.Args[0].Text)
+			said = s.translate(success, c.Args[0].Text)
 		}
 		return s.await(said)(request(s, c.Args[0].Player.ID))
 	})}
@@ -128,36 +128,36 @@ func adminCommands() []Command {
 	barred := Param{Name: "player", Type: PlayerName, players: func(s *Session) []engine.Player { return s.match.Barred() }}
 	muted := Param{Name: "player", Type: PlayerName, players: (*Session).muted}
 	return []Command{
-		moderate("kick", playerParam, "Puts a player out for half a minute.", saysKicked,
+		moderationCommand("kick", playerParam, "Puts a player out for half a minute.", saysKicked,
 			func(s *Session, p id) (request, error) { return s.match.Kick(p) }),
-		moderate("ban", playerParam, "Puts a player out for good.", saysBanned,
+		moderationCommand("ban", playerParam, "Puts a player out for good.", saysBanned,
 			func(s *Session, p id) (request, error) { return s.match.Ban(p) }),
-		moderate("unban", barred, "Lets a player come back.", saysUnbanned,
+		moderationCommand("unban", barred, "Lets a player come back.", saysUnbanned,
 			func(s *Session, p id) (request, error) { return s.match.Unban(p) }),
-		moderate("mute", playerParam, "Has every peer drop what a player says.", saysMuted,
-			func(s *Session, p id) (request, error) { return s.chat.mute.Submit(s.match, muting{p, true}) }),
-		moderate("unmute", muted, "Ends a mute.", saysUnmuted,
-			func(s *Session, p id) (request, error) { return s.chat.mute.Submit(s.match, muting{p, false}) }),
-		moderate("op", playerParam, "Makes a player an admin.", nil,
+		moderationCommand("mute", playerParam, "Has every peer drop what a player says.", saysMuted,
+			func(s *Session, p id) (request, error) { return s.chat.mute.Submit(s.match, setMute{p, true}) }),
+		moderationCommand("unmute", muted, "Ends a mute.", saysUnmuted,
+			func(s *Session, p id) (request, error) { return s.chat.mute.Submit(s.match, setMute{p, false}) }),
+		moderationCommand("op", playerParam, "Makes a player an admin.", nil,
 			func(s *Session, p id) (request, error) { return s.match.SetAdmin(p, true) }),
-		moderate("deop", anyoneParam, "Takes the admin role away.", nil,
+		moderationCommand("deop", anyoneParam, "Takes the admin role away.", nil,
 			func(s *Session, p id) (request, error) { return s.match.SetAdmin(p, false) }),
-		moderate("handover", anyoneParam, "Passes the host role, which grants no privilege, to a player.", saysHandedOver,
+		moderationCommand("handover", anyoneParam, "Passes the host role, which grants no privilege, to a player.", saysHandedOver,
 			func(s *Session, p id) (request, error) { return s.match.HandOver(p) }),
 		{
-			Names: []string{"script"}, Admin: true, Help: "Runs one of the game's scripts.", Run: own((*Session).runScript),
+			Names: []string{"script"}, Admin: true, Help: "Runs one of the game's scripts.", Run: sessionCommand((*Session).runScript),
 			Params: []Param{{Name: "script", offers: (*Session).scripts}, {Name: "text", Type: Text, Optional: true}},
 			needs:  func(o *Options) bool { return len(o.Scripts) > 0 },
 		},
 		{
 			Names: []string{"netdump"}, Admin: true, Params: []Param{{Name: "seconds", Type: Number, Optional: true}},
-			Help: "Writes a trace of this peer's packets, without their contents.", Run: own((*Session).startTrace),
+			Help: "Writes a trace of this peer's packets, without their contents.", Run: sessionCommand((*Session).startTrace),
 		},
 	}
 }
 
 func (s *Session) muted() (players []engine.Player) {
-	for id, name := range s.society().Muted {
+	for id, name := range s.state().Muted {
 		player, present := s.match.Player(id)
 		if !present {
 			player = engine.Player{ID: id, Name: name}

@@ -28,18 +28,18 @@ func infoCommands() []Command {
 		}),
 		info("season", "Tells the season in the game's world.", func(s *Session) { s.tell(saysSeason, s.nth(saysSeasons, DateAt(s.match.Time()).Season)) }),
 		{
-			Names: []string{"ping"}, Params: []Param{{Name: "channel", Optional: true, Choices: offering(channels)}}, topic: topicInfo,
-			Help: "Times a round trip to every player, on the channel bikes or main.", Run: own((*Session).ping),
+			Names: []string{"ping"}, Params: []Param{{Name: "channel", Optional: true, Choices: completeWith(channels)}}, topic: topicInfo,
+			Help: "Times a round trip to every player, on the channel bikes or main.", Run: sessionCommand((*Session).ping),
 		},
 		{
 			Names: []string{"version"}, Help: "Asks every player which build it runs.", topic: topicInfo,
-			Run: own(func(s *Session, c *Call) error {
+			Run: sessionCommand(func(s *Session, c *Call) error {
 				s.tell(saysVersion, c.Player.Name, s.version())
 				return s.askEveryone(probe{Version: true, Delivery: engine.Reliable})
 			}),
 		},
 		{
-			Names: []string{"help", "?"}, Help: "Lists the commands, or explains one.", topic: topicInfo, Run: own((*Session).help),
+			Names: []string{"help", "?"}, Help: "Lists the commands, or explains one.", topic: topicInfo, Run: sessionCommand((*Session).help),
 			Params: []Param{{Name: "command", Optional: true, offers: func(s *Session) (names []string) {
 				for _, line := range s.Complete("/") {
 					names = append(names, strings.Trim(line, "/ "))
@@ -63,7 +63,7 @@ func (s *Session) list(says *phrase, included func(engine.Player) bool) {
 
 // nth returns one of a phrase's comma-separated words, counting from one.
 func (s *Session) nth(list *phrase, n int) string {
-	return strings.TrimSpace(strings.Split(s.words(list), ",")[n-1])
+	return strings.TrimSpace(strings.Split(s.translate(list), ",")[n-1])
 }
 
 func ordinalEnding(day int) string {
@@ -82,8 +82,8 @@ type probe struct {
 	Text     string
 }
 
-// question is a probe that has yet to come back from one player.
-type question struct {
+// pendingProbe is a probe that has yet to come back from one player.
+type pendingProbe struct {
 	number uint32
 	of     engine.Player
 	at     time.Duration
@@ -100,27 +100,27 @@ func (s *Session) ping(c *Call) error {
 		return err
 	}
 	if len(s.others(anyone)) == 0 {
-		return s.mistake(saysAlone)
+		return s.phraseError(saysAlone)
 	}
 	return s.askEveryone(probe{Delivery: channel == "main"})
 }
 
 func (s *Session) askEveryone(p probe) error {
 	if !s.allow(s.speaking) {
-		return s.mistake(saysTooFast)
+		return s.phraseError(saysTooFast)
 	}
 	s.asked++
 	p.Number = s.asked
 	for _, id := range s.others(anyone) {
-		s.questions = append(s.questions, question{p.Number, s.player(id), s.match.Clock()})
+		s.pendingProbes = append(s.pendingProbes, pendingProbe{p.Number, s.player(id), s.match.Clock()})
 	}
 	return s.chat.probe[p.Delivery].Broadcast(s.match, p)
 }
 
 func (s *Session) version() string { return cmp.Or(s.chat.options.Version, "?") }
 
-// probed shows an answer only if it was asked for, so that none can be used to speak.
-func (s *Session) probed(from engine.Player, p probe) {
+// onProbe shows an answer only if it was asked for, so that none can be used to speak.
+func (s *Session) onProbe(from engine.Player, p probe) {
 	if !p.Answered {
 		if p.Answered, p.Text = true, ""; p.Version {
 			p.Text = s.version()
@@ -128,22 +128,22 @@ func (s *Session) probed(from engine.Player, p probe) {
 		_ = s.chat.probe[p.Delivery].Send(s.match, p, from.ID) // the asker is told of a silence
 		return
 	}
-	i := slices.IndexFunc(s.questions, func(q question) bool { return q.number == p.Number && q.of.ID == from.ID })
+	i := slices.IndexFunc(s.pendingProbes, func(q pendingProbe) bool { return q.number == p.Number && q.of.ID == from.ID })
 	if i < 0 {
 		return
 	}
-	if took := (s.match.Clock() - s.questions[i].at).Milliseconds(); p.Version {
+	if took := (s.match.Clock() - s.pendingProbes[i].at).Milliseconds(); p.Version {
 		s.tell(saysVersion, from.Name, msgs.CleanText(p.Text, 2*msgs.MaxName))
 	} else {
 		s.tell(saysPing, from.Name, took, map[engine.Delivery]string{engine.Reliable: "MAIN", engine.Unreliable: "BIKES"}[p.Delivery])
 	}
-	s.questions = slices.Delete(s.questions, i, i+1)
+	s.pendingProbes = slices.Delete(s.pendingProbes, i, i+1)
 }
 
-func (s *Session) expireQuestions(now time.Duration) {
-	for len(s.questions) > 0 && now-s.questions[0].at > answerTime {
-		s.complain(s.mistake(saysNoAnswer, s.questions[0].of.Name))
-		s.questions = s.questions[1:]
+func (s *Session) expireProbes(now time.Duration) {
+	for len(s.pendingProbes) > 0 && now-s.pendingProbes[0].at > answerTime {
+		s.showError(s.phraseError(saysNoAnswer, s.pendingProbes[0].of.Name))
+		s.pendingProbes = s.pendingProbes[1:]
 	}
 }
 
@@ -156,9 +156,9 @@ func (s *Session) startTrace(c *Call) error {
 	}
 	switch {
 	case s.settings.SaveTrace == nil:
-		return s.mistake(saysNoTraces)
+		return s.phraseError(saysNoTraces)
 	case seconds < 1 || seconds > longestTrace:
-		return s.mistake(saysTraceLength, longestTrace)
+		return s.phraseError(saysTraceLength, longestTrace)
 	}
 	s.match.StartTrace()
 	s.tracing = s.match.Clock() + time.Duration(seconds)*time.Second
@@ -176,7 +176,7 @@ func (s *Session) finishTrace(now time.Duration) {
 		fmt.Fprintf(&legend, "# %.8s is %q\n", player.ID.String(), player.Name)
 	}
 	if place, err := s.settings.SaveTrace(legend.String() + s.match.StopTrace()); err != nil {
-		s.complain(s.mistake(saysNotSaved, err))
+		s.showError(s.phraseError(saysNotSaved, err))
 	} else {
 		s.tell(saysTraced, place)
 	}

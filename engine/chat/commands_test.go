@@ -155,7 +155,7 @@ func TestEveryCommandThatHelpListsDispatchesInEachLanguage(t *testing.T) {
 		}
 		for _, name := range listed {
 			shown := r.play("Ada: " + name)
-			if len(shown) == 0 || strings.Contains(shown[0], ada.words(saysUnknown, "")[:9]) {
+			if len(shown) == 0 || strings.Contains(shown[0], ada.translate(saysUnknown, "")[:9]) {
 				t.Errorf("%s: %s gave %q", code, name, shown)
 			}
 		}

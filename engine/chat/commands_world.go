@@ -21,55 +21,55 @@ func worldCommands() []Command {
 	return []Command{
 		{
 			Names: []string{"pet"}, topic: topicSocial, Help: "Tells a pet, or all, to stay, follow, attack or take a new name.",
-			Params: []Param{{Name: "pet"}, {Name: "order", Choices: offering(petOrders)}, {Name: "name", Type: Text, Optional: true}},
-			Run:    own((*Session).commandPet), needs: func(o *Options) bool { return o.Pets != nil },
+			Params: []Param{{Name: "pet"}, {Name: "order", Choices: completeWith(petOrders)}, {Name: "name", Type: Text, Optional: true}},
+			Run:    sessionCommand((*Session).commandPet), needs: func(o *Options) bool { return o.Pets != nil },
 		},
 		{
 			Names: []string{"warp"}, Admin: true, Params: []Param{place}, Help: "Moves you to an area.", needs: hasWarps,
-			Run: own(func(s *Session, c *Call) error {
+			Run: sessionCommand(func(s *Session, c *Call) error {
 				return c.Submit(s.chat.options.Warps.Warp(c.Match, c.Player, c.Args[0].Text))
 			}),
 		},
 		{
 			Names: []string{"warpother"}, Admin: true, Params: []Param{anyoneParam, place}, Help: "Moves a player to an area.", needs: hasWarps,
-			Run: own(func(s *Session, c *Call) error {
+			Run: sessionCommand(func(s *Session, c *Call) error {
 				return c.Submit(s.chat.options.Warps.Warp(c.Match, c.Args[0].Player, c.Args[1].Text))
 			}),
 		},
-		character("xp", "Gives you experience.", []Param{number("amount")}, func(ch Characters, c *Call) (engine.Step, error) {
+		characterCommand("xp", "Gives you experience.", []Param{number("amount")}, func(ch Characters, c *Call) (engine.Step, error) {
 			return ch.AddExperience(c.Player, c.Args[0].Number)
 		}),
-		character("gold", "Gives you gold, or takes it.", []Param{number("amount")}, func(ch Characters, c *Call) (engine.Step, error) {
+		characterCommand("gold", "Gives you gold, or takes it.", []Param{number("amount")}, func(ch Characters, c *Call) (engine.Step, error) {
 			return ch.AddGold(c.Player, c.Args[0].Number)
 		}),
-		character("setattribute", "Sets one of your attributes.", []Param{{Name: "attribute"}, number("value")},
+		characterCommand("setattribute", "Sets one of your attributes.", []Param{{Name: "attribute"}, number("value")},
 			func(ch Characters, c *Call) (engine.Step, error) {
 				return ch.SetAttribute(c.Player, c.Args[0].Text, c.Args[1].Number, false)
 			}),
-		character("setattributemax", "Sets the maximum of one of your attributes.", []Param{{Name: "attribute"}, number("value")},
+		characterCommand("setattributemax", "Sets the maximum of one of your attributes.", []Param{{Name: "attribute"}, number("value")},
 			func(ch Characters, c *Call) (engine.Step, error) {
 				return ch.SetAttribute(c.Player, c.Args[0].Text, c.Args[1].Number, true)
 			}),
-		character("ability", "Sets the level of one of your abilities.", []Param{{Name: "ability"}, number("level")},
+		characterCommand("ability", "Sets the level of one of your abilities.", []Param{{Name: "ability"}, number("level")},
 			func(ch Characters, c *Call) (engine.Step, error) {
 				return ch.SetAbility(c.Player, c.Args[0].Text, c.Args[1].Number)
 			}),
 		{
 			Names: []string{"give"}, Admin: true, Params: []Param{{Name: "item"}}, Help: "Gives you an item.",
-			Run:   own(func(s *Session, c *Call) error { return c.Submit(s.chat.options.Items.Give(c.Player, c.Args[0].Text)) }),
+			Run:   sessionCommand(func(s *Session, c *Call) error { return c.Submit(s.chat.options.Items.Give(c.Player, c.Args[0].Text)) }),
 			needs: func(o *Options) bool { return o.Items != nil },
 		},
 		{
-			Names: []string{"weather"}, Admin: true, Params: []Param{{Name: "weather", Choices: offering(weathers)}},
-			Help: "Changes the weather where you are.", Run: own((*Session).setWeather), needs: func(o *Options) bool { return o.Weather != nil },
+			Names: []string{"weather"}, Admin: true, Params: []Param{{Name: "weather", Choices: completeWith(weathers)}},
+			Help: "Changes the weather where you are.", Run: sessionCommand((*Session).setWeather), needs: func(o *Options) bool { return o.Weather != nil },
 		},
 	}
 }
 
-func character(name, help string, params []Param, step func(Characters, *Call) (engine.Step, error)) Command {
+func characterCommand(name, help string, params []Param, step func(Characters, *Call) (engine.Step, error)) Command {
 	return Command{
 		Names: []string{name}, Admin: true, Params: params, Help: help, needs: func(o *Options) bool { return o.Characters != nil },
-		Run: own(func(s *Session, c *Call) error { return c.Submit(step(s.chat.options.Characters, c)) }),
+		Run: sessionCommand(func(s *Session, c *Call) error { return c.Submit(step(s.chat.options.Characters, c)) }),
 	}
 }
 
@@ -80,9 +80,9 @@ func (s *Session) commandPet(c *Call) error {
 	case err != nil:
 		return err
 	case PetOrder(order) == PetName && name == "":
-		return s.mistake(saysMissing, s.paramName(Param{Name: "name"}))
+		return s.phraseError(saysMissing, s.paramName(Param{Name: "name"}))
 	case PetOrder(order) != PetName && name != "":
-		return s.mistake(saysSurplus, name)
+		return s.phraseError(saysSurplus, name)
 	case strings.EqualFold(pet, "all"):
 		pet = ""
 	}

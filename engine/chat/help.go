@@ -29,7 +29,7 @@ func (s *Session) help(c *Call) error {
 	if topic := strings.TrimLeft(strings.ToLower(c.Args[0].Text), `/\`); topic != "" {
 		command := s.names[topic]
 		if command == nil || !s.may(command) {
-			return s.mistake(saysNoHelp, topic)
+			return s.phraseError(saysNoHelp, topic)
 		}
 		c.Reply(s.usage(command) + ": " + s.settings.Language.lookUp("help", command.Names[0], command.Help))
 		return nil

@@ -59,7 +59,7 @@ func (s *Session) setIgnored(player engine.Player, ignored bool) error {
 	if ignored {
 		s.ignored, says = append(s.ignored, player), saysIgnored
 	}
-	s.show(Line{Kind: System, Style: Red, Text: s.words(says, player.Name)})
+	s.show(Line{Kind: System, Style: Red, Text: s.translate(says, player.Name)})
 	if s.settings.SaveIgnored == nil {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (s *Session) setIgnored(player engine.Player, ignored bool) error {
 		fmt.Fprintln(&list, p.ID, p.Name)
 	}
 	if err := s.settings.SaveIgnored(list.String()); err != nil {
-		return s.mistake(saysNotSaved, err)
+		return s.phraseError(saysNotSaved, err)
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func (s *Session) confirmed(e engine.Confirmed) {
 		s.noticeOffer(e.Player, action)
 	case answer:
 		s.noticeAnswer(e.Player, action)
-	case muting:
+	case setMute:
 		if action.Player == s.match.Self() {
 			s.tell(map[bool]*phrase{true: saysYouAreMuted, false: saysYouAreUnmuted}[action.Muted])
 		}
@@ -57,7 +57,7 @@ func (s *Session) noticeAnswer(from engine.PlayerID, a answer) {
 // this player's party.
 func (s *Session) noticeChanges() {
 	offers, party, self := s.offers, s.party, s.match.Self()
-	s.remember()
+	s.rememberOffersAndParty()
 	for _, o := range offers {
 		switch {
 		case slices.ContainsFunc(s.offers, offerOf(o.Trade, o.From, o.To)):
@@ -79,9 +79,9 @@ func (s *Session) noticeChanges() {
 	}
 }
 
-func (s *Session) remember() {
-	self, society := s.match.Self(), s.society()
-	s.offers = slices.DeleteFunc(slices.Clone(society.Offers), func(o offer) bool { return o.From != self && o.To != self })
-	s.party = society.partyOf(self)
+func (s *Session) rememberOffersAndParty() {
+	self, state := s.match.Self(), s.state()
+	s.offers = slices.DeleteFunc(slices.Clone(state.Offers), func(o offer) bool { return o.From != self && o.To != self })
+	s.party = state.partyOf(self)
 	slices.SortFunc(s.party, func(a, b engine.PlayerID) int { return slices.Compare(a[:], b[:]) })
 }

@@ -43,15 +43,15 @@ type Session struct {
 	names    map[string]*Command // in lower case
 	ignored  []engine.Player
 
-	lines     []Line
-	speaking  *rate.Limiter
-	hearing   map[engine.PlayerID]*rate.Limiter
-	requests  map[engine.Request]string // what to say when each is confirmed
-	offers    []offer                   // those that involve this player, as of the last event
-	party     []engine.PlayerID         // likewise
-	questions []question
-	asked     uint32
-	tracing   time.Duration // until when, or zero
+	lines         []Line
+	speaking      *rate.Limiter
+	hearing       map[engine.PlayerID]*rate.Limiter
+	requests      map[engine.Request]string // what to say when each is confirmed
+	offers        []offer                   // those that involve this player, as of the last event
+	party         []engine.PlayerID         // likewise
+	pendingProbes []pendingProbe
+	asked         uint32
+	tracing       time.Duration // until when, or zero
 }
 
 // Open starts a player's chat. It fails if two commands have one name, or the settings are damaged.
@@ -80,7 +80,7 @@ func (s *Session) Type(text string) {
 	default:
 		err = s.speak(Say, text, engine.Player{})
 	}
-	s.complain(err)
+	s.showError(err)
 }
 
 // Handle takes one of the match's events.
@@ -93,24 +93,24 @@ func (s *Session) Handle(event engine.Event) {
 	case engine.Refused:
 		if _, ours := s.requests[e.Request]; ours {
 			delete(s.requests, e.Request)
-			s.complain(e.Err)
+			s.showError(e.Err)
 		}
 	case engine.Renamed:
-		if e.Player.ID == s.match.Self() || s.heeds(e.Player.ID) {
+		if e.Player.ID == s.match.Self() || s.showsLineFrom(e.Player.ID) {
 			s.tell(saysRenamed, e.Was, e.Player.Name)
 		}
 	case engine.Left:
 		delete(s.hearing, e.Player.ID)
 	case engine.Ready, engine.CaughtUp, engine.Reset:
-		s.remember()
+		s.rememberOffersAndParty()
 	}
 }
 
 // Lines returns those that have come since it was last called.
 func (s *Session) Lines() []Line {
-	if len(s.questions) > 0 || s.tracing != 0 {
+	if len(s.pendingProbes) > 0 || s.tracing != 0 {
 		now := s.match.Clock()
-		s.expireQuestions(now)
+		s.expireProbes(now)
 		s.finishTrace(now)
 	}
 	lines := s.lines
@@ -131,19 +131,19 @@ func (s *Session) show(line Line) {
 }
 
 func (s *Session) tell(p *phrase, arguments ...any) {
-	s.show(Line{Kind: System, Text: s.words(p, arguments...)})
+	s.show(Line{Kind: System, Text: s.translate(p, arguments...)})
 }
 
-func (s *Session) words(p *phrase, arguments ...any) string {
+func (s *Session) translate(p *phrase, arguments ...any) string {
 	return s.settings.Language.reply(p, arguments)
 }
 
-// mistake returns an error in the player's language.
-func (s *Session) mistake(p *phrase, arguments ...any) error {
-	return errors.New(s.words(p, arguments...))
+// phraseError returns an error in the player's language.
+func (s *Session) phraseError(p *phrase, arguments ...any) error {
+	return errors.New(s.translate(p, arguments...))
 }
 
-func (s *Session) complain(err error) {
+func (s *Session) showError(err error) {
 	if err != nil {
 		s.show(Line{Kind: Error, Text: s.settings.Language.explain(err)})
 	}
@@ -166,7 +166,7 @@ func (s *Session) player(id engine.PlayerID) engine.Player {
 	if player, present := s.match.Player(id); present {
 		return player
 	}
-	return engine.Player{ID: id, Name: s.words(saysSomeone)}
+	return engine.Player{ID: id, Name: s.translate(saysSomeone)}
 }
 
 // others returns the other players for whom something holds.

@@ -32,7 +32,7 @@ func (s *Session) allow(limiter *rate.Limiter) bool {
 func (s *Session) reaches(kind Kind, from, to engine.Player) bool {
 	switch guilds := s.chat.options.Guilds; kind {
 	case Party:
-		return s.society().together(from.ID, to.ID)
+		return s.state().together(from.ID, to.ID)
 	case Guild:
 		return guilds != nil && guilds.Guild(s.match, from.ID) != 0 && guilds.Guild(s.match, from.ID) == guilds.Guild(s.match, to.ID)
 	case Admins:
@@ -60,15 +60,15 @@ func (s *Session) speak(kind Kind, text string, to engine.Player) error {
 	self := s.self()
 	switch length := utf8.RuneCountInString(text); {
 	case length > MaxLine:
-		return s.mistake(saysTooLong, length, MaxLine)
-	case s.society().Muted[self.ID] != "":
+		return s.phraseError(saysTooLong, length, MaxLine)
+	case s.state().Muted[self.ID] != "":
 		return errMuted
 	case kind == Party && !s.reaches(Party, self, self):
 		return errNoParty
 	case kind == Guild && !s.reaches(Guild, self, self):
-		return s.mistake(saysNoGuild)
+		return s.phraseError(saysNoGuild)
 	case !s.allow(s.speaking):
-		return s.mistake(saysTooFast)
+		return s.phraseError(saysTooFast)
 	}
 	message := s.chat.whisper
 	if kind.public() {
@@ -78,7 +78,7 @@ func (s *Session) speak(kind Kind, text string, to engine.Player) error {
 		return s.reaches(kind, self, player) && (kind != Private || player.ID == to.ID) && (kind != Say && kind != Emote || s.nearby(player))
 	})...)
 	if err == nil {
-		s.heard(Line{Kind: kind, From: self, To: to, Text: text})
+		s.showAndLog(Line{Kind: kind, From: self, To: to, Text: text})
 	}
 	return err
 }
@@ -91,22 +91,22 @@ func (s *Session) receive(e engine.Received) {
 		if line.Kind == Private {
 			line.To = s.self()
 		}
-		if present && line.Text != "" && line.Kind.public() == (e.Kind == "speech") && s.reaches(line.Kind, from, s.self()) && s.heeds(from.ID) {
-			s.heard(line)
+		if present && line.Text != "" && line.Kind.public() == (e.Kind == "speech") && s.reaches(line.Kind, from, s.self()) && s.showsLineFrom(from.ID) {
+			s.showAndLog(line)
 		}
 	case probe:
-		if present && s.patient(from.ID) {
-			s.probed(from, message)
+		if present && s.withinRate(from.ID) {
+			s.onProbe(from, message)
 		}
 	}
 }
 
-// heeds reports whether one more line that a player has worded is to be shown.
-func (s *Session) heeds(player engine.PlayerID) bool {
-	return s.society().Muted[player] == "" && !s.ignores(player) && s.patient(player)
+// showsLineFrom reports whether one more line that a player has worded is to be shown.
+func (s *Session) showsLineFrom(player engine.PlayerID) bool {
+	return s.state().Muted[player] == "" && !s.ignores(player) && s.withinRate(player)
 }
 
-func (s *Session) patient(with engine.PlayerID) bool {
+func (s *Session) withinRate(with engine.PlayerID) bool {
 	if s.hearing[with] == nil {
 		s.hearing[with] = rate.NewLimiter(heardRate, heardBurst)
 	}
@@ -123,7 +123,7 @@ const (
 	LogAlways
 )
 
-func (s *Session) heard(line Line) {
+func (s *Session) showAndLog(line Line) {
 	s.show(line)
 	area, _ := s.area(line.From.ID)
 	watched := s.settings.LogArea
@@ -137,6 +137,6 @@ func (s *Session) heard(line Line) {
 	// Quotes keep a name from passing for the end of one.
 	if _, err := fmt.Fprintf(log, "%s %s %q %q %s\n", time.Now().UTC().Format(time.RFC3339), line.Kind, area, line.From.Name, line.Text); err != nil {
 		s.settings.Log = nil
-		s.complain(s.mistake(saysLogFailed, err))
+		s.showError(s.phraseError(saysLogFailed, err))
 	}
 }

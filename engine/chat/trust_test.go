@@ -68,7 +68,7 @@ func TestNoLineCanBeForged(t *testing.T) {
 	r.ok(r.chat.probe[engine.Reliable].Broadcast(dee, probe{Number: 1, Answered: true, Version: true, Text: "forged"}))
 	_, err := r.chat.announce.Submit(dee, announcement{Text: "forged"})
 	r.ok(err)
-	_, err = r.chat.mute.Submit(dee, muting{r.id("Bob"), true})
+	_, err = r.chat.mute.Submit(dee, setMute{r.id("Bob"), true})
 	r.ok(err)
 	r.expect(r.pass(time.Second))
 

@@ -163,10 +163,10 @@ func (t *Tracker) checkOrigin(r *http.Request) error {
 	return errors.New("pages from this origin may not use the tracker")
 }
 
-// isCalled reports whether a client that dialled a URL meant this tracker. The Host header
+// isOwnURL reports whether a client that dialled a URL meant this tracker. The Host header
 // cannot say: another tracker that passes a challenge on chooses that itself. A loopback
 // address is always accepted, since only a program on the client's own machine can be there.
-func (t *Tracker) isCalled(dialled string, local net.Addr) bool {
+func (t *Tracker) isOwnURL(dialled string, local net.Addr) bool {
 	host, port := endpointOf(dialled)
 	return host != "" && (signal.IsLoopback(host) || local != nil && net.JoinHostPort(host, port) == local.String() ||
 		slices.ContainsFunc(t.options.URLs, func(own string) bool {

@@ -34,9 +34,9 @@ const (
 	// maxPeers bounds the members of one match, and separately its newcomers, so that a
 	// crowd that knows the code cannot keep members out.
 	maxPeers = 4 * msgs.MaxPlayers
-	// maxTwins bounds one peer's connections. It may know the tracker by two names, and after
+	// maxPerPeer bounds one peer's connections. It may know the tracker by two names, and after
 	// a change of network it is back before its old connections are known to be dead.
-	maxTwins = 3
+	maxPerPeer = 3
 	// maxPerPlayer bounds the connections of one player's key, in all matches.
 	maxPerPlayer = 16
 	// maxSources bounds the addresses that are remembered. An idle one is forgotten in seconds.

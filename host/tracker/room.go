@@ -45,7 +45,7 @@ func (t *Tracker) enter(c *client, enter *signal.Enter) error {
 	case door != nil && enter.Code != door.Code:
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
 	// A door is reached by many names, and lets newcomers in by any: they displace nobody.
-	case (member || door == nil) && !t.isCalled(enter.Tracker, c.local):
+	case (member || door == nil) && !t.isOwnURL(enter.Tracker, c.local):
 		return t.misnamed(enter.Tracker)
 	case !member && !t.Live(enter.Code) && !t.isRecorded(c, enter.Code):
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
@@ -99,20 +99,20 @@ func (t *Tracker) seat(c *client, enter *signal.Enter) error {
 		r.clients = append(r.clients, c)
 		t.welcome(c)
 	}
-	if surplus := r.surplus(c); surplus != nil {
-		t.refuse(surplus, msgs.ErrUnreachable.Because("a newer connection has taken this one's place"))
+	if toEvict := r.toEvict(c); toEvict != nil {
+		t.refuse(toEvict, msgs.ErrUnreachable.Because("a newer connection has taken this one's place"))
 	}
 	return nil
 }
 
-// surplus returns the client that must go now that another has come, if any. In a room full
+// toEvict returns the client that must go now that another has come, if any. In a room full
 // of newcomers that is the oldest from the address that has most, so a crowd displaces itself.
-func (r *room) surplus(latest *client) *client {
-	var twins []*client
+func (r *room) toEvict(latest *client) *client {
+	var samePeer []*client
 	newcomers, most := map[*source]int{}, 0
 	for _, c := range r.clients {
 		if c.address == latest.address && c.member == latest.member {
-			twins = append(twins, c)
+			samePeer = append(samePeer, c)
 		}
 		if !c.member {
 			newcomers[c.source]++
@@ -120,8 +120,8 @@ func (r *room) surplus(latest *client) *client {
 		}
 	}
 	switch {
-	case len(twins) > maxTwins:
-		return twins[slices.IndexFunc(twins, func(c *client) bool { return c != latest })]
+	case len(samePeer) > maxPerPeer:
+		return samePeer[slices.IndexFunc(samePeer, func(c *client) bool { return c != latest })]
 	case r.count(false) > maxPeers:
 		return r.clients[slices.IndexFunc(r.clients, func(c *client) bool { return !c.member && newcomers[c.source] == most })]
 	}

@@ -24,7 +24,7 @@ type sibling struct {
 	at  time.Time
 }
 
-func (t *Tracker) meetSiblings() (stop func()) {
+func (t *Tracker) startAnnouncing() (stop func()) {
 	t.siblings.heard = map[string]sibling{}
 	stop, err := t.options.Store.Subscribe(siblingTopic, t.hearSibling)
 	if err != nil {

@@ -33,14 +33,14 @@ func (t *Tracker) sweep() {
 	now := time.Now()
 	t.siblings.refresh(now)
 	for c := range t.clients {
-		t.tend(c, now)
+		t.checkTimeouts(c, now)
 	}
 	maps.DeleteFunc(t.sources, func(_ netip.Addr, s *source) bool {
 		return s.connections == 0 && s.matches == 0 && s.requests.TokensAt(now) >= float64(s.requests.Burst())
 	})
 }
 
-func (t *Tracker) tend(c *client, now time.Time) {
+func (t *Tracker) checkTimeouts(c *client, now time.Time) {
 	late := func(what string, limit time.Duration) {
 		t.refuse(c, msgs.ErrUnreachable.Because(fmt.Sprintf("it waited %v for %s", limit, what)))
 	}

@@ -104,7 +104,7 @@ func newTracker(options Options, timing timing) *Tracker {
 	if options.Page != nil {
 		t.routes.Handle("/", options.Page)
 	}
-	stop := t.meetSiblings()
+	stop := t.startAnnouncing()
 	t.serving.Go(func() {
 		defer stop()
 		t.sweepUntilClosed()

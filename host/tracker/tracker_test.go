@@ -117,7 +117,7 @@ func TestCrowdOfNewcomersDisplacesItself(t *testing.T) {
 	for i := range maxPeers {
 		r.clients = append(r.clients, &client{source: crowd, address: addressOf(fmt.Sprint(i))})
 	}
-	if r.surplus(r.clients[maxPeers]) != r.clients[1] {
+	if r.toEvict(r.clients[maxPeers]) != r.clients[1] {
 		t.Error("the crowd's oldest was not the one to go")
 	}
 }
@@ -150,13 +150,13 @@ func TestDeadlines(t *testing.T) {
 
 func TestPeerKeepsAFewConnectionsAndHearsOnEach(t *testing.T) {
 	r := newRig(t, Options{})
-	var twins []*peer
-	for range maxTwins + 1 {
-		twins = append(twins, r.member("m", "roamer"))
+	var samePeer []*peer
+	for range maxPerPeer + 1 {
+		samePeer = append(samePeer, r.member("m", "roamer"))
 	}
-	twins[0].refused("taken this one's place")
+	samePeer[0].refused("taken this one's place")
 	r.member("m", "friend").signal("roamer", "knock")
-	for _, p := range twins[1:] {
+	for _, p := range samePeer[1:] {
 		if p.receive().Signal == nil {
 			t.Error("a connection missed the signal")
 		}

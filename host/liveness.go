@@ -22,40 +22,40 @@ func (m *playMeter) take() (total time.Duration) {
 	return total
 }
 
-// attendance is a peer's count of who is there.
-type attendance struct {
+// liveness is a peer's count of who is there.
+type liveness struct {
 	*node
 	hears  uint8 // the members heard, this peer included
 	play   playMeter
 	checks uint64 // the history's count of them, as of the last step
 }
 
-func (a *attendance) step() {
-	a.hears = 1
+func (l *liveness) step() {
+	l.hears = 1
 	playing := 1
-	for m := range a.history.latest.Present {
-		p := a.peers.run(&m.Contact)
+	for m := range l.history.latest.Present {
+		p := l.peers.run(&m.Contact)
 		if p == nil || !p.up() {
 			continue
 		}
-		p.aliveAt = max(p.aliveAt, a.now.Awake)
-		if a.hears++; p.beat.Lineage == a.history.latest.Lineage {
+		p.aliveAt = max(p.aliveAt, l.now.Awake)
+		if l.hears++; p.beat.Lineage == l.history.latest.Lineage {
 			playing++
 		}
 	}
-	if a.checks != a.history.checks {
-		a.checks = a.history.checks
-		a.play.take() // that check has logged it
+	if l.checks != l.history.checks {
+		l.checks = l.history.checks
+		l.play.take() // that check has logged it
 	}
-	a.play.count(playing, a.now.Awake)
+	l.play.count(playing, l.now.Awake)
 }
 
-// vouch takes an entry's word for who was there, so that a later host which cannot hear them
+// markAlive takes an entry's word for who was there, so that a later host which cannot hear them
 // itself still gives them the whole silence limit.
-func (a *attendance) vouch(e *msgs.Entry) {
+func (l *liveness) markAlive(e *msgs.Entry) {
 	alive := func(player msgs.PlayerID) {
-		if p := a.peers.find(player); p != nil {
-			p.aliveAt = max(p.aliveAt, a.now.Awake)
+		if p := l.peers.find(player); p != nil {
+			p.aliveAt = max(p.aliveAt, l.now.Awake)
 		}
 	}
 	switch {
@@ -64,7 +64,7 @@ func (a *attendance) vouch(e *msgs.Entry) {
 	case e.Check != nil:
 		alive(e.Epoch.Host)
 		for _, seat := range e.Check.Succession {
-			if m := a.history.ledger.Roster.atSeat(seat); m != nil {
+			if m := l.history.ledger.Roster.atSeat(seat); m != nil {
 				alive(m.Contact.Player)
 			}
 		}
@@ -72,9 +72,9 @@ func (a *attendance) vouch(e *msgs.Entry) {
 }
 
 // restart is for a peer that has skipped entries, and so knows nothing of who has been silent.
-func (a *attendance) restart() {
-	a.play.take()
-	for _, p := range a.peers {
-		p.aliveAt = max(p.aliveAt, a.now.Awake)
+func (l *liveness) restart() {
+	l.play.take()
+	for _, p := range l.peers {
+		p.aliveAt = max(p.aliveAt, l.now.Awake)
 	}
 }
