@@ -77,6 +77,20 @@ func ExampleAction_Query() {
 	// Cannot sow here: something grows there (sown)
 }
 
+func ExampleStep_AtMost() {
+	_, match, settle := farmers(farming)
+	step := sow.With(Sow{0, "rye"})
+	shown := match.Query(step).Cost
+	fmt.Println(match.Query(step.AtMost(shown - 1)).Status)
+
+	_, _ = match.Submit(step.AtMost(shown))
+	settle()
+	fmt.Println(farm.Get(match).Funds.Cash)
+	// Output:
+	// too_expensive
+	// 60
+}
+
 func ExampleQuote_steps() {
 	_, match, settle := farmers(farming)
 	_, _ = sow.Submit(match, Sow{1, "rye"})

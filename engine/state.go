@@ -71,7 +71,8 @@ type Context struct {
 func contextOf(at rules.Moment) Context { return Context{playerOf(at.Member), at.Time, at} }
 
 // Rand returns a new generator that gives the same numbers on every peer, and other
-// numbers for every entry. A preview cannot know them.
+// numbers for every entry. A preview gets different ones. They are no secret: the seed is the
+// log's hash, which a modified peer can predict and a modified host can choose.
 func (c Context) Rand() *rand.Rand {
 	seed := c.moment.Seed
 	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(seed[:8]), binary.BigEndian.Uint64(seed[8:])+uint64(c.moment.Step)))
