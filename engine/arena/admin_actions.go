@@ -80,14 +80,14 @@ func (w *World) canGive(_ engine.Context, give world.Give) error {
 
 func (w *World) give(at engine.Context, give world.Give) {
 	if old := w.gunOf(give.Who); old != nil && isGun(give.Item) {
-		w.retire(old, at.Time)
+		w.returnToSlot(old, at.Time)
 	}
 	if w.giftSlot() < 0 {
 		w.Slots = append(w.Slots, Slot{})
 	}
 	slot := &w.Slots[len(w.Level().Items)+w.giftSlot()]
 	slot.Item, slot.Rounds = give.Item, give.Item.Rounds()
-	w.hand(slot, give.Who, at.Time)
+	w.giveItem(slot, give.Who, at.Time)
 }
 
 func (w *World) canSwap(_ engine.Context, swap world.Swap) error {

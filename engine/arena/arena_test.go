@@ -356,7 +356,7 @@ func TestWhatAVanishedPlayerCarriedComesBack(t *testing.T) {
 	d.must(w.Slots[0].Pickup != 0 && w.Slots[1].Dormant() && w.FlagOf(0).Pickup != 0 && len(kinds) > 3, "got %+v, and the random slot gave %v", w.Slots, kinds)
 }
 
-func TestFavoursChangeTheShip(t *testing.T) {
+func TestAdminActionsChangeTheShip(t *testing.T) {
 	d, f := hall(t, 2, world.Rules{}, "room Hall -1000 -1000 1000 1000\nroom Pool 400 400 600 600 water")
 	admin, p := f[0], f[1]
 	adjust := func(stat world.Stat, value int32) {

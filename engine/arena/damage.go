@@ -79,7 +79,7 @@ func (p *Pilot) takeDamage(shooter engine.PlayerID, hit ship.Hit) {
 	at := s.Position.Round()
 	p.unsent = append(p.unsent, p.arena.died.With(world.ShipDied{Killer: p.World().Find(shooter), Weapon: hit.Weapon, At: at}))
 	p.addSight(Shockwave, s.Position, p.match.Self(), 0)
-	p.noteError(p.arena.shockwave.Send(p.match, ship.Shockwave{At: at}, p.within(shockwaveRange)...))
+	p.noteError(p.arena.shockwave.Send(p.match, ship.Shockwave{At: at}, p.playersWithin(shockwaveRange)...))
 }
 
 func raise(value *uint8, by int32) { *value = uint8(min(255, int32(*value)+by)) }

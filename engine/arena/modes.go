@@ -92,17 +92,17 @@ func (w *World) arrangeTeams() {
 		}
 	}
 	for team := world.Team(1); team <= teams; team++ {
-		w.equip(team, w.members(team) > 0)
+		w.updateGoalAndFlag(team, w.members(team) > 0)
 	}
 }
 
-func (w *World) equip(team world.Team, manned bool) {
-	if manned && w.Teams[team-1].Goal == 0 {
+func (w *World) updateGoalAndFlag(team world.Team, hasMembers bool) {
+	if hasMembers && w.Teams[team-1].Goal == 0 {
 		w.Teams[team-1].Goal = 1 + slices.MaxFunc(w.Teams[:], func(a, b Team) int { return cmp.Compare(a.Goal, b.Goal) }).Goal
 	}
 	switch flag := w.FlagOf(team); {
 	case flag == nil:
-	case !manned:
+	case !hasMembers:
 		*flag = Slot{Item: world.Flag, Team: team}
 	case flag.Dormant():
 		w.sendHome(flag)

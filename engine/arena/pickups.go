@@ -115,8 +115,8 @@ func (w *World) appear(slot *Slot) {
 	slot.Pickup, slot.DueAt, slot.Rounds = w.nextPickup(), 0, slot.Item.Rounds()
 }
 
-// retire sends an item back to its slot, where the level says what becomes of it.
-func (w *World) retire(slot *Slot, now time.Duration) {
+// returnToSlot sends an item back to its slot, where the level says what becomes of it.
+func (w *World) returnToSlot(slot *Slot, now time.Duration) {
 	if slot.prize() {
 		w.sendHome(slot)
 		return
@@ -139,7 +139,7 @@ func (w *World) tickSlots(at engine.Context) {
 			if slot.Item == world.Flag {
 				w.announce(FlagDrifted, 0, slot.Team)
 			}
-			w.retire(slot, at.Time)
+			w.returnToSlot(slot, at.Time)
 		default:
 			if w.placementOf(slot).Random {
 				slot.Item = world.Item(random.IntN(int(world.Flag)))
@@ -188,10 +188,10 @@ func (w *World) take(at engine.Context, take world.Take) {
 	if old := w.gunOf(seat); old != nil && isGun(slot.Item) {
 		w.putDown(old, slot.At, at.Time)
 	}
-	w.hand(slot, seat, at.Time)
+	w.giveItem(slot, seat, at.Time)
 }
 
-func (w *World) hand(slot *Slot, seat world.Seat, now time.Duration) {
+func (w *World) giveItem(slot *Slot, seat world.Seat, now time.Duration) {
 	slot.Pickup, slot.DueAt, slot.Carrier = 0, 0, seat
 	switch {
 	case slot.prize():
@@ -199,7 +199,7 @@ func (w *World) hand(slot *Slot, seat world.Seat, now time.Duration) {
 	case slot.Item == world.OrbitingGun:
 		slot.Pet = &Pet{Name: w.freePetName(seat)}
 	case !slot.Item.Carried():
-		w.retire(slot, now)
+		w.returnToSlot(slot, now)
 	}
 }
 
@@ -212,7 +212,7 @@ func (w *World) putDown(slot *Slot, at space.Point, now time.Duration) {
 		w.BountyDue = 0
 	}
 	if at.Z = 0; !w.Level().free(at) {
-		w.retire(slot, now)
+		w.returnToSlot(slot, now)
 		return
 	}
 	slot.At, slot.Pickup, slot.DueAt, slot.Carrier, slot.Pet = at, w.nextPickup(), now+dropTime, 0, nil
@@ -236,7 +236,7 @@ func (w *World) returnItems(seat world.Seat, now time.Duration) {
 		if slot.Item == world.Flag {
 			w.announce(FlagEscaped, seat, slot.Team)
 		}
-		w.retire(slot, now)
+		w.returnToSlot(slot, now)
 	}
 }
 
@@ -263,6 +263,6 @@ func (w *World) canSpend(at engine.Context, spend world.Spend) error {
 func (w *World) spend(at engine.Context, spend world.Spend) {
 	slot := w.carried(SeatOf(at.Player), spend.Item)
 	if slot.Rounds--; slot.Rounds == 0 {
-		w.retire(slot, at.Time)
+		w.returnToSlot(slot, at.Time)
 	}
 }

@@ -83,7 +83,7 @@ func (p *Pilot) requestNearby(seat world.Seat, controls Controls) {
 	}
 	for _, item := range [...]world.Item{world.Flag, world.Bounty, world.LanceGun, world.SpreadGun} {
 		if controls.Drop && w.carried(seat, item) != nil {
-			p.ask(requestKey{kind: "drop"}, a.drop.With(world.Drop{Item: item, At: p.astern(4 * ShipRadius)}))
+			p.ask(requestKey{kind: "drop"}, a.drop.With(world.Drop{Item: item, At: p.placeBehind(4 * ShipRadius)}))
 		}
 	}
 }

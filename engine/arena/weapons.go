@@ -83,7 +83,7 @@ func (p *Pilot) useWeapons(seat world.Seat, controls Controls) {
 	case controls.Secondary && p.Rounds(world.Missiles) > 0:
 		p.fireSecondary(world.Missiles)
 	case controls.Mine && p.Rounds(world.Mines) > 0:
-		p.spend(world.Mines, p.arena.layMine.With(world.LayMine{At: p.astern(2 * ShipRadius)}))
+		p.spend(world.Mines, p.arena.layMine.With(world.LayMine{At: p.placeBehind(2 * ShipRadius)}))
 	}
 	if p.now >= p.until.orbiters {
 		p.fireOrbiters(controls.Fire)
@@ -92,17 +92,17 @@ func (p *Pilot) useWeapons(seat world.Seat, controls Controls) {
 		p.until.taunt = p.now + tauntEvery
 		taunt := ship.Taunt{Variant: uint8(p.random.IntN(Taunts))}
 		p.addSight(Taunt, p.Ship.Position, p.match.Self(), taunt.Variant)
-		p.noteError(p.arena.taunt.Send(p.match, taunt, p.within(tauntRange)...))
+		p.noteError(p.arena.taunt.Send(p.match, taunt, p.playersWithin(tauntRange)...))
 	}
 }
 
-// astern returns a free place behind the ship.
-func (p *Pilot) astern(distance float64) space.Point {
+// placeBehind returns a free place behind the ship.
+func (p *Pilot) placeBehind(distance float64) space.Point {
 	return p.terrain.confine(p.Ship.Position.Sub(p.Ship.Orientation.Forward().Scale(distance)), pickupRadius).Round()
 }
 
-// within returns the other players whose ships are in range, and those who watch.
-func (p *Pilot) within(distance float64) (players []engine.PlayerID) {
+// playersWithin returns the other players whose ships are in range, and those who watch.
+func (p *Pilot) playersWithin(distance float64) (players []engine.PlayerID) {
 	for _, player := range p.match.Players() {
 		at, _, flies := p.arena.Locate(p.match, player.ID)
 		if player.ID != p.match.Self() && (!flies || at.Distance(p.Ship.Position) <= distance) {

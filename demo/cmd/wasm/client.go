@@ -82,21 +82,21 @@ func (c *client) leave() {
 	}
 }
 
-// frame plays one, and then winds a replay on for the next.
+// frame plays one, and then advances a replay for the next.
 func (c *client) frame(controls arena.Controls, advance time.Duration, withMesh bool) scene {
 	v := c.viewer
-	if v != nil && v.winding {
-		return v.still()
+	if v != nil && v.moving {
+		return v.lastScene()
 	}
-	if v != nil && v.sought {
-		v.sought = false
+	if v != nil && v.jumped {
+		v.jumped = false
 		c.player.AfterSeek()
 	}
 	c.play(controls)
 	s := c.scene(withMesh)
 	if v != nil && c.end == nil {
 		v.shown = s.Match
-		v.wind(advance)
+		v.move(advance)
 	}
 	return s
 }

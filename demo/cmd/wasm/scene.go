@@ -68,7 +68,7 @@ type view struct {
 	Players   []player `json:"players"`
 	Kit       kit      `json:"kit"`
 
-	field
+	objects
 	Mesh   []meshLink  `json:"mesh"`
 	Replay *replayView `json:"replay"`
 }
@@ -144,7 +144,7 @@ func (c *client) view() *view {
 		Code: m.Code(), Invite: m.Invite(), Millis: now.Milliseconds(), Epoch: epoch, Index: m.Index(), Stalled: stats.Stalled && c.viewer == nil, Paused: m.Paused(),
 		Phase: w.Phase.String(), PhaseLeft: -1, Title: game.ModeTitles[w.Rules.Mode] + " on " + w.Level().Name, Aim: game.ModeAims[w.Rules.Mode],
 		Verdict: c.player.Verdict(), Advice: c.player.Advice(), Watching: c.player.Watching(),
-		Date: fmt.Sprintf("day %d, %02d:%02d", date.Day, date.Hour, date.Minute), Kit: c.kit(), field: c.field(),
+		Date: fmt.Sprintf("day %d, %02d:%02d", date.Day, date.Hour, date.Minute), Kit: c.kit(), objects: c.objects(),
 	}
 	if w.PhaseEnds != 0 {
 		v.PhaseLeft = max(0, w.PhaseEnds-now).Milliseconds()

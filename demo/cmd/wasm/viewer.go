@@ -31,16 +31,16 @@ type viewer struct {
 	fail     func(error)
 	verdict  string // of the verification
 
-	// winding says that a goroutine is opening or moving the playback, whose match must not be polled.
-	winding bool
-	target  *time.Duration // of the latest seek, until that begins
-	sought  bool           // since the last frame
-	shown   *view
+	// moving says that a goroutine is opening or moving the playback, whose match must not be polled.
+	moving bool
+	target *time.Duration // of the latest seek, until that begins
+	jumped bool           // since the last frame
+	shown  *view
 }
 
 // watch starts to open a replay. One that does not verify is still shown, as far as it goes.
 func (c *client) watch(size int64, read js.Value) {
-	v := &viewer{fail: c.fail, winding: true}
+	v := &viewer{fail: c.fail, moving: true}
 	*c = client{viewer: v}
 	debug.SetGCPercent(gcPercent)
 	go func() {
@@ -52,7 +52,7 @@ func (c *client) watch(size int64, read js.Value) {
 		if err == nil {
 			c.player, err = g.Sit(v.playback.Match, game.Watcher, chat.Settings{})
 		}
-		v.winding = false
+		v.moving = false
 		if c.fail(err); err == nil {
 			v.verify()
 		}
@@ -64,7 +64,7 @@ func (v *viewer) verify() {
 	report, err := v.recorded.VerifyWithProgress(func(position time.Duration) error {
 		if time.Since(resumed) > verifyFor {
 			v.verdict = fmt.Sprintf("Verifying: %d%%", int(100*position.Seconds()/max(1, v.recorded.Length.Seconds())))
-			for time.Sleep(verifyPause); v.winding; {
+			for time.Sleep(verifyPause); v.moving; {
 				time.Sleep(verifyPause)
 			}
 			resumed = time.Now()
@@ -79,23 +79,23 @@ func (v *viewer) verify() {
 // seek takes the place of any earlier one that has not begun, as when the slider is dragged.
 func (c *client) seek(position time.Duration) {
 	if v := c.viewer; v != nil && c.playing() {
-		if v.target = &position; !v.winding {
-			v.wind(0)
+		if v.target = &position; !v.moving {
+			v.move(0)
 		}
 	}
 }
 
-func (v *viewer) wind(by time.Duration) {
-	v.winding = true
+func (v *viewer) move(by time.Duration) {
+	v.moving = true
 	go func() {
 		err := v.playback.Advance(by)
 		for v.target != nil {
 			target := *v.target
 			v.target = nil
-			err, v.sought = v.playback.Seek(target), true
+			err, v.jumped = v.playback.Seek(target), true
 		}
 		v.fail(err)
-		v.winding = false
+		v.moving = false
 	}()
 }
 
@@ -103,8 +103,8 @@ func (v *viewer) view() *replayView {
 	return &replayView{Position: v.playback.Position().Milliseconds(), Length: v.recorded.Length.Milliseconds(), Verdict: v.verdict, Cut: v.recorded.Cut}
 }
 
-// still returns the last picture again, marked so that the page does not draw it.
-func (v *viewer) still() scene {
+// lastScene returns the last picture again, marked so that the page does not draw it.
+func (v *viewer) lastScene() scene {
 	if v.shown != nil {
 		v.shown.Replay.Waiting = true
 	}

@@ -33,34 +33,34 @@ func pick(word string, choices []string) (int, error) {
 	return i, nil
 }
 
-func (r realm) commands() []chat.Command { return append(r.playerCommands(), r.adminCommands()...) }
+func (h chatHooks) commands() []chat.Command { return append(h.playerCommands(), h.adminCommands()...) }
 
 // status changes one part of the player's status, as it will be after those changes that are pending.
-func (r realm) status(c *chat.Call, change func(*world.Status)) engine.Step {
-	f := &r.World.Predicted(c.Match).Fighters[c.Player.Seat]
+func (h chatHooks) status(c *chat.Call, change func(*world.Status)) engine.Step {
+	f := &h.World.Predicted(c.Match).Fighters[c.Player.Seat]
 	status := world.Status{Fighting: f.Fighting, Ready: f.Ready}
 	change(&status)
-	return r.Status.With(status)
+	return h.Status.With(status)
 }
 
-func (r realm) playerCommands() []chat.Command {
+func (h chatHooks) playerCommands() []chat.Command {
 	return []chat.Command{
 		{Names: []string{"ready"}, Help: "Says that you are ready for the next round, or no longer are.", Run: func(c *chat.Call) error {
-			return c.Submit(r.status(c, func(s *world.Status) { s.Ready = !s.Ready }), nil)
+			return c.Submit(h.status(c, func(s *world.Status) { s.Ready = !s.Ready }), nil)
 		}},
 		{Names: []string{"watch"}, Help: "Gives up your ship, to watch.", Run: func(c *chat.Call) error {
-			return c.Submit(r.status(c, func(s *world.Status) { s.Fighting = false }), nil)
+			return c.Submit(h.status(c, func(s *world.Status) { s.Fighting = false }), nil)
 		}},
 		{Names: []string{"play"}, Help: "Stops watching, and takes a ship.", Run: func(c *chat.Call) error {
-			return c.Submit(r.status(c, func(s *world.Status) { s.Fighting = true }), nil)
+			return c.Submit(h.status(c, func(s *world.Status) { s.Fighting = true }), nil)
 		}},
 		{Names: []string{"team"}, Params: []chat.Param{choice("team", TeamNames...)}, Help: "Changes your team.", Run: func(c *chat.Call) error {
 			team, err := pick(c.Args[0].Text, TeamNames)
-			return c.Submit(r.status(c, func(s *world.Status) { s.Team = world.Team(team + 1) }), err)
+			return c.Submit(h.status(c, func(s *world.Status) { s.Team = world.Team(team + 1) }), err)
 		}},
 		{Names: []string{"bike"}, Params: []chat.Param{choice("bike", BikeNames...)}, Help: "Changes the model of your ship.", Run: func(c *chat.Call) error {
 			bike, err := pick(c.Args[0].Text, BikeNames)
-			return c.Submit(r.BikeNum.With(world.BikeNum{Bike: uint8(bike)}), err)
+			return c.Submit(h.BikeNum.With(world.BikeNum{Bike: uint8(bike)}), err)
 		}},
 		// These two are left to the engine's permissions, which an admin can extend with /permit.
 		{Names: []string{"pause"}, Help: "Pauses the match, if your group may.", Run: func(c *chat.Call) error { return c.Await(c.Match.Pause()) }},
@@ -68,7 +68,7 @@ func (r realm) playerCommands() []chat.Command {
 	}
 }
 
-func (r realm) adminCommands() []chat.Command {
+func (h chatHooks) adminCommands() []chat.Command {
 	judges, forms, switches := []string{"shooter", "target"}, []string{"short", "full"}, []string{"no", "yes"}
 	groups := chat.Param{Name: "group", Choices: func(m *engine.Match) (names []string) {
 		for _, group := range m.Groups() {
@@ -78,23 +78,23 @@ func (r realm) adminCommands() []chat.Command {
 	}}
 	commands := []chat.Command{
 		{
-			Names: []string{"mode"}, Help: "Starts a round in another mode, and for ctf in a variant.", Run: r.changeMode,
+			Names: []string{"mode"}, Help: "Starts a round in another mode, and for ctf in a variant.", Run: h.changeMode,
 			Params: []chat.Param{choice("mode", "deathmatch", "team", "flagchase", "ctf", "bounty"), {Name: "variant", Optional: true}},
 		},
-		{Names: []string{"level"}, Params: []chat.Param{{Name: "level", Choices: r.levels}}, Help: "Starts a round on a level.", Run: func(c *chat.Call) error {
-			level, err := pick(c.Args[0].Text, r.levels(c.Match))
-			return c.Submit(r.NewRound.With(world.NewRound{Rules: r.World.Get(c.Match).Rules, Level: uint8(level)}), err)
+		{Names: []string{"level"}, Params: []chat.Param{{Name: "level", Choices: h.levels}}, Help: "Starts a round on a level.", Run: func(c *chat.Call) error {
+			level, err := pick(c.Args[0].Text, h.levels(c.Match))
+			return c.Submit(h.NewRound.With(world.NewRound{Rules: h.World.Get(c.Match).Rules, Level: uint8(level)}), err)
 		}},
 		{Names: []string{"rate"}, Params: []chat.Param{{Name: "hertz", Type: chat.Number}}, Help: "Sets the updates a second.", Run: func(c *chat.Call) error {
 			return c.Await(c.Match.SetRate(c.Args[0].Number))
 		}},
 		{Names: []string{"collisions"}, Params: []chat.Param{choice("judge", judges...)}, Help: "Says who decides that a shot has hit.", Run: func(c *chat.Call) error {
 			judge, err := pick(c.Args[0].Text, judges)
-			return c.Submit(r.NetSettings.With(world.NetSettings{TargetDecides: judge == 1, FullUpdates: r.World.Predicted(c.Match).Net.FullUpdates}), err)
+			return c.Submit(h.NetSettings.With(world.NetSettings{TargetDecides: judge == 1, FullUpdates: h.World.Predicted(c.Match).Net.FullUpdates}), err)
 		}},
 		{Names: []string{"packets"}, Params: []chat.Param{choice("form", forms...)}, Help: "Has ships sent quantised, or in full.", Run: func(c *chat.Call) error {
 			form, err := pick(c.Args[0].Text, forms)
-			return c.Submit(r.NetSettings.With(world.NetSettings{TargetDecides: r.World.Predicted(c.Match).Net.TargetDecides, FullUpdates: form == 1}), err)
+			return c.Submit(h.NetSettings.With(world.NetSettings{TargetDecides: h.World.Predicted(c.Match).Net.TargetDecides, FullUpdates: form == 1}), err)
 		}},
 		{Names: []string{"group"}, Params: []chat.Param{{Name: "player", Type: chat.PlayerName}, groups}, Help: "Moves a player to a group.", Run: func(c *chat.Call) error {
 			return c.Await(c.Match.SetGroup(c.Args[0].Player.ID, engine.Group(c.Args[1].Text)))
@@ -116,25 +116,25 @@ func (r realm) adminCommands() []chat.Command {
 	return commands
 }
 
-func (r realm) levels(m *engine.Match) (names []string) {
-	for _, level := range r.World.Get(m).Levels {
+func (h chatHooks) levels(m *engine.Match) (names []string) {
+	for _, level := range h.World.Get(m).Levels {
 		names = append(names, level.Name)
 	}
 	return names
 }
 
-func (r realm) changeMode(c *chat.Call) error {
-	w := r.World.Get(c.Match)
+func (h chatHooks) changeMode(c *chat.Call) error {
+	w := h.World.Get(c.Match)
 	mode, unknownMode := world.ParseMode(c.Args[0].Text)
 	variant, unknownVariant := world.ParseVariant(cmp.Or(c.Args[1].Text, world.Standard.String()))
 	round := world.NewRound{Rules: w.Rules, Level: w.LevelIndex}
 	if round.Rules.Mode, round.Rules.Variant = mode, variant; mode == world.Deathmatch {
 		round.Rules.Teams = 0
 	}
-	return c.Submit(r.NewRound.With(round), cmp.Or(unknownMode, unknownVariant))
+	return c.Submit(h.NewRound.With(round), cmp.Or(unknownMode, unknownVariant))
 }
 
-func (r realm) scripts() map[string]func(chat.Script) error {
+func (h chatHooks) scripts() map[string]func(chat.Script) error {
 	peach := [3]uint8{255, 225, 100}
 	return map[string]func(chat.Script) error{
 		"announce": func(s chat.Script) error {
@@ -146,8 +146,8 @@ func (r realm) scripts() map[string]func(chat.Script) error {
 		"armoury": func(s chat.Script) error {
 			var problems []error
 			for _, player := range s.Match.Players() {
-				if seat := arena.SeatOf(player); r.World.Get(s.Match).Fighter(seat).Active() {
-					problems = append(problems, s.Await(r.Arena.Give.Submit(s.Match, world.Give{Who: seat, Item: world.TitanMissile})))
+				if seat := arena.SeatOf(player); h.World.Get(s.Match).Fighter(seat).Active() {
+					problems = append(problems, s.Await(h.Arena.Give.Submit(s.Match, world.Give{Who: seat, Item: world.TitanMissile})))
 				}
 			}
 			return errors.Join(append(problems, s.Announce("The armoury is open: a titan for every ship", peach))...)

@@ -33,10 +33,10 @@ type Game struct {
 func New(options arena.Options) *Game {
 	g := &Game{Game: engine.NewGame(Name, Version)}
 	g.Arena = arena.New(g.Game, options)
-	w := realm{g.Arena}
+	hooks := chatHooks{g.Arena}
 	g.Chat = chat.New(g.Game, chat.Options{
-		Areas: w, Guilds: w, Trading: w, Pets: w, Warps: w, Characters: w, Items: w, Weather: w,
-		Commands: w.commands(), Scripts: w.scripts(), Unknown: roll, Version: Build(),
+		Areas: hooks, Guilds: hooks, Trading: hooks, Pets: hooks, Warps: hooks, Characters: hooks, Items: hooks, Weather: hooks,
+		Commands: hooks.commands(), Scripts: hooks.scripts(), Unknown: roll, Version: Build(),
 	})
 	g.Filler = engine.NewStream[bool](g.Game, "filler")
 	g.survey = engine.NewMessage[Survey](g.Game, "survey", engine.Unreliable)

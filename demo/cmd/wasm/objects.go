@@ -53,15 +53,15 @@ func levelOf(l *arena.Level) *level {
 	}
 }
 
-// field is the part that moves.
-type field struct {
-	Ships   []craft   `json:"ships"` // the player's own comes first, if it has one
-	Bolts   []bolt    `json:"bolts"`
-	Things  []thing   `json:"things"`
-	Doors   []float64 `json:"doors"` // how far each is open
-	Armed   []bool    `json:"armed"` // by trigger
-	Weather []string  `json:"weather"`
-	Sights  []sight   `json:"sights"`
+// objects are the part that moves.
+type objects struct {
+	Ships   []shipView `json:"ships"` // the player's own comes first, if it has one
+	Bolts   []bolt     `json:"bolts"`
+	Things  []thing    `json:"things"`
+	Doors   []float64  `json:"doors"` // how far each is open
+	Armed   []bool     `json:"armed"` // by trigger
+	Weather []string   `json:"weather"`
+	Sights  []sight    `json:"sights"`
 }
 
 type place struct {
@@ -69,12 +69,12 @@ type place struct {
 	Y float64 `json:"y"`
 }
 
-// short drops the digits that no screen could show.
-func short(f float64) float64 { return math.Round(f*100) / 100 }
+// rounded drops the digits that no screen could show.
+func rounded(f float64) float64 { return math.Round(f*100) / 100 }
 
-func placeOf(v space.Vector) place { return place{short(v.X), short(v.Y)} }
+func placeOf(v space.Vector) place { return place{rounded(v.X), rounded(v.Y)} }
 
-type craft struct {
+type shipView struct {
 	place
 	ID       string     `json:"id"`
 	Name     string     `json:"name"`
@@ -122,19 +122,19 @@ type sight struct {
 	Label string `json:"label"`
 }
 
-func (c *client) field() field {
+func (c *client) objects() objects {
 	pilot, now := c.player.Pilot, c.player.Match.Time()
 	w := pilot.World()
-	f := field{
+	f := objects{
 		Things: c.things(), Weather: each(w.Weather, world.Weather.String), Sights: each(pilot.Sights(), c.sightOf),
-		Doors: each(w.Doors, func(d arena.Doorway) float64 { return short(d.Openness(now)) }),
+		Doors: each(w.Doors, func(d arena.Doorway) float64 { return rounded(d.Openness(now)) }),
 		Bolts: each(pilot.Bolts, func(b arena.Bolt) bolt {
-			return bolt{placeOf(b.Position), int(w.Find(b.Shooter)) - 1, b.Weapon.String(), short(b.Velocity.Bearing())}
+			return bolt{placeOf(b.Position), int(w.Find(b.Shooter)) - 1, b.Weapon.String(), rounded(b.Velocity.Bearing())}
 		}),
-		Ships: each(pilot.Others, c.craftOf), Armed: make([]bool, len(w.RearmAt)),
+		Ships: each(pilot.Others, c.shipViewOf), Armed: make([]bool, len(w.RearmAt)),
 	}
 	if pilot.Ship.Mode != ship.Watching {
-		f.Ships = append([]craft{c.craftOf(pilot.Ship)}, f.Ships...)
+		f.Ships = append([]shipView{c.shipViewOf(pilot.Ship)}, f.Ships...)
 	}
 	for i := range f.Armed {
 		f.Armed[i] = w.Armed(i, now)
@@ -142,14 +142,14 @@ func (c *client) field() field {
 	return f
 }
 
-func (c *client) craftOf(s arena.Ship) craft {
+func (c *client) shipViewOf(s arena.Ship) shipView {
 	pilot, seat := c.player.Pilot, arena.SeatOf(s.Player)
 	w := pilot.World()
 	stats := &w.Fighters[s.Player.Seat].Stats
-	drawn := craft{
+	drawn := shipView{
 		place: placeOf(s.Position), ID: s.Player.ID.String(), Name: s.Player.Name, Seat: s.Player.Seat,
 		Own: seat == pilot.Seat(), Ally: w.Allies(seat, pilot.Seat()) || pilot.Ship.Mode == ship.Watching,
-		Mode: s.Mode, Flags: s.Flags, Bearing: short(s.Orientation.Forward().Bearing()), Bank: short(s.Bank),
+		Mode: s.Mode, Flags: s.Flags, Bearing: rounded(s.Orientation.Forward().Bearing()), Bank: rounded(s.Bank),
 		Hull: s.Hull, Shield: s.Shield, Limits: [2]int32{stats[world.MaxHull], stats[world.MaxShield]}, Power: s.Power,
 		Orbiters: each(pilot.Orbiters(&s), func(o arena.Orbiter) orbiter { return orbiter{placeOf(o.Position), o.Name} }), Prizes: []thing{},
 	}
