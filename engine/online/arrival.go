@@ -111,6 +111,8 @@ func (d *driver) routeAdvice() string {
 	switch servers := d.iceServers(); {
 	case hasRelay(servers):
 		return "no member could be reached, even through TURN; check that the TURN server runs and that its ports are open"
+	case d.listFailure() != nil:
+		return "no member could be reached, and " + d.listFailure().Error()
 	case len(servers) > 0 && d.meeting != nil:
 		return "the routers or firewalls allow no direct link, so a TURN server is needed; give either player one with --turn, or have the host forward a UDP port"
 	case d.meeting != nil:

@@ -35,6 +35,7 @@ type driver struct {
 	began   time.Time
 	keys    signal.Keys           // without the match's
 	servers []transport.ICEServer // from the options
+	lists   []*iceList            // likewise
 	network *rtc.Network
 	door    *door // nil in a browser
 
@@ -104,6 +105,9 @@ func start(ctx context.Context, game *engine.Game, target *invitation, options O
 	d.match = core.NewMatch(&d.handle).(*engine.Match)
 	d.door.serve(d)
 	d.openMeeting(target.place)
+	for _, list := range d.lists {
+		d.workers.Go(func() { d.keepFresh(list) })
+	}
 	if d.searching {
 		d.workers.Go(func() { d.searchLAN(target.code) })
 	}
@@ -123,6 +127,10 @@ func (d *driver) address() transport.Address {
 
 func (d *driver) openNetwork(ctx context.Context) (err error) {
 	for _, text := range d.options.ICEServers {
+		if signal.IsICEList(text) {
+			d.lists = append(d.lists, &iceList{url: text})
+			continue
+		}
 		server, err := transport.ParseICEServer(text)
 		if err != nil {
 			return err
@@ -241,7 +249,7 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 	}
 	if closed, _ = d.handle.Peer.Closed(); !closed {
 		d.tendTrackers()
-		if d.meeting != nil {
+		if d.meeting != nil && !d.awaitsList() {
 			next = min(next, d.meeting.Step())
 		}
 		next = min(next, d.roam())

@@ -122,7 +122,7 @@ func (p meetingPeer) Greeted(from transport.Address, greeting meeting.Greeting) 
 			p.offered = slices.DeleteFunc(usableServers(greeting.STUN), func(server transport.ICEServer) bool {
 				return server.Relays() || slices.Contains(p.servers, server)
 			})
-			p.network.SetServers(p.offered)
+			p.useServers()
 		}
 	}
 	p.handle.Peer.Introduce(from)

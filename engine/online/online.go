@@ -45,6 +45,8 @@ type Options struct {
 	Meet *Meeting
 	// ICEServers help peers behind routers reach each other, beside those that a tracker
 	// offers. They are URLs such as stun:host:3478 and turn:user:password@host:3478.
+	// An http or https URL is fetched for a list of them, as JSON with iceServers, and again before
+	// its credentials expire. If that fails the peer goes on without, and logs a warning.
 	ICEServers []string
 	// RelayOnly hides this player's addresses from the others, by sending everything through
 	// TURN. A founder's choice holds for everyone in the match.

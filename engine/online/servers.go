@@ -65,13 +65,24 @@ func (d *driver) chooseServers() {
 			best, d.offered = merit, s.offers.servers
 		}
 	}
-	d.network.SetServers(d.offered)
+	d.useServers()
 }
 
-// iceServers returns all that a new link uses. It needs the handle's lock held.
-func (d *driver) iceServers() []transport.ICEServer { return slices.Concat(d.servers, d.offered) }
+// learntServers returns those that a new link uses beside the options' own. It needs the handle's
+// lock held, as does the rest of this file.
+func (d *driver) learntServers() (servers []transport.ICEServer) {
+	for _, list := range d.lists {
+		servers = append(servers, list.servers...)
+	}
+	return append(servers, d.offered...)
+}
 
-// hideAddresses cannot be undone. It needs the handle's lock held.
+func (d *driver) useServers() { d.network.SetServers(d.learntServers()) }
+func (d *driver) iceServers() []transport.ICEServer {
+	return slices.Concat(d.servers, d.learntServers())
+}
+
+// hideAddresses cannot be undone.
 func (d *driver) hideAddresses() {
 	d.relayOnly = true
 	d.network.RelayOnly()

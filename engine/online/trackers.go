@@ -148,7 +148,7 @@ func (d *driver) tend(s *trackerSession) {
 		if s.member = s.send(signal.Packet{Enter: enter}); d.isReady {
 			d.knockAgain()
 		}
-	case !peer.Ready() && d.Now() >= s.askAt:
+	case !peer.Ready() && d.Now() >= s.askAt && !d.awaitsList():
 		s.askAt = d.Now() + askAgainEvery
 		s.send(signal.Packet{Enter: s.challenge.Answer(peer.Code(), keys)})
 	}

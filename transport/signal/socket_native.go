@@ -58,7 +58,7 @@ func fetch(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode/100 != 2 {
 		return nil, refusalIn(response)
 	}
 	return io.ReadAll(io.LimitReader(response.Body, maxPageBytes))

@@ -32,10 +32,11 @@ type doctorCommand struct {
 	Meet     []string `sep:"none" placeholder:"URL" help:"A Nostr relay to try, as wss://host."`
 	Internet bool     `help:"Try the built-in list of public Nostr relays and STUN servers."`
 	STUN     []string `name:"stun" placeholder:"URL" help:"A STUN server to try, as stun:host:3478."`
-	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server to try, as turn:user:password@host:3478."`
+	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server to try, as turn:user:password@host:3478; or an https URL that gives JSON with iceServers."`
 	JSON     bool     `name:"json" help:"Print one JSON object a line."`
 
 	servers []transport.ICEServer
+	lists   []string
 }
 
 type verdict string
@@ -56,12 +57,16 @@ type finding struct {
 
 // Validate also reads the URLs.
 func (c *doctorCommand) Validate() (err error) {
-	c.servers = nil
+	c.servers, c.lists = nil, nil
 	urls := slices.Concat(c.STUN, c.TURN)
 	if c.Internet {
 		urls = append(urls, nostr.PublicSTUN()...)
 	}
 	for _, text := range urls {
+		if signal.IsICEList(text) {
+			c.lists = append(c.lists, text)
+			continue
+		}
 		server, err := transport.ParseICEServer(text)
 		if err != nil {
 			return err
@@ -81,7 +86,8 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	var relays []finding
 	listening.Go(func() { relays = checkMeeting(ctx, c.relays()) })
 	visit, offered, leave := checkTracker(ctx, c.Tracker)
-	ice := checkICE(ctx, slices.Concat(c.servers, offered))
+	unfetched, listed := fetchLists(ctx, c.lists)
+	ice := checkICE(ctx, slices.Concat(c.servers, listed, offered))
 	leave()
 	listening.Wait()
 	if ctx.Err() != nil {
@@ -89,7 +95,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	}
 
 	var failed []string
-	for _, f := range slices.Concat([]finding{checkInterfaces(), multicast, visit}, relays, ice) {
+	for _, f := range slices.Concat([]finding{checkInterfaces(), multicast, visit}, relays, unfetched, ice) {
 		if err := c.show(f); err != nil {
 			return err
 		}
@@ -202,6 +208,16 @@ func checkTracker(ctx context.Context, tracker string) (_ finding, offered []tra
 		}
 	}
 	return finding{"tracker", good, fmt.Sprintf("%s took a match in %d ms", tracker, time.Since(began).Milliseconds()), ""}, offered, conn.Close
+}
+
+func fetchLists(ctx context.Context, urls []string) (failures []finding, servers []transport.ICEServer) {
+	for _, url := range urls {
+		list, err := signal.FetchICEList(ctx, url)
+		if servers = append(servers, list.Servers...); err != nil {
+			failures = append(failures, finding{"turn", broken, err.Error(), "The URL must answer a GET with JSON that holds iceServers."})
+		}
+	}
+	return failures, servers
 }
 
 // checkMeeting has each Nostr relay pass one event on. A match needs only one that does.

@@ -113,7 +113,7 @@ func checkICE(ctx context.Context, servers []transport.ICEServer) []finding {
 		}
 	}
 	if len(relays) == 0 {
-		findings = []finding{{"turn", untried, "no TURN server was given or offered", "Players behind strict routers need one: start the tracker with --turn-ip."}}
+		findings = []finding{{"turn", untried, "no TURN server was given or offered", "Players behind strict routers need one: give --turn, or start the tracker with --turn-ip."}}
 	}
 	silent = slices.DeleteFunc(silent, func(address string) bool { return address == "" })
 	return append([]finding{e.judgeMapping(silent, relayed)}, findings...)

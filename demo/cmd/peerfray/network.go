@@ -29,7 +29,7 @@ type networkFlags struct {
 	Meet     []string `sep:"none" placeholder:"URL" help:"Meet players through this Nostr relay, as wss://host. The invite then holds all that they need."`
 	Internet bool     `help:"Use a built-in list of public Nostr relays and STUN servers, so that friends can join from their own homes."`
 	STUN     []string `name:"stun" placeholder:"URL" help:"A STUN server, as stun:host:3478."`
-	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server, as turn:user:password@host:3478."`
+	TURN     []string `name:"turn" placeholder:"URL" help:"A TURN server, as turn:user:password@host:3478; or an https URL that gives JSON with iceServers."`
 	Password string   `placeholder:"TEXT" env:"PEERFRAY_PASSWORD" help:"Sets or proves the match's password."`
 
 	Public    string `placeholder:"HOST" help:"This machine's address on the internet, whose router forwards the --listen port here, both TCP and UDP."`
