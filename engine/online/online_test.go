@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -18,7 +19,11 @@ import (
 	"github.com/peerfray/peerfray/engine"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// Most of a test is waiting, so more run at once than there are cores. A flag overrides this.
+	_ = flag.Set("test.parallel", "12")
+	goleak.VerifyTestMain(m)
+}
 
 type note struct {
 	Number int
@@ -128,6 +133,7 @@ func randomBytes(size int) []byte {
 var boundaries = []int{16 << 10, 64 << 10, 256 << 10, 4 << 20}
 
 func TestLargeMessagesArriveIntactDuringPlay(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	host, guest := tb.add(), tb.add()
 	tb.until("the host sees its guest", func() bool { return len(host.Players()) == 2 })
@@ -160,6 +166,7 @@ func TestLargeMessagesArriveIntactDuringPlay(t *testing.T) {
 }
 
 func TestLargeSnapshotsArriveIntact(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	host := tb.add()
 	for _, boundary := range boundaries {
@@ -178,6 +185,7 @@ func TestLargeSnapshotsArriveIntact(t *testing.T) {
 }
 
 func TestMessagesSentTheMomentAPeerAppearsFollowItsJoin(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	next := map[[2]engine.PlayerID]int{}
 	tb.handle = func(match *engine.Match, event engine.Event) {
@@ -214,7 +222,7 @@ func sockets() (count int) {
 	return count
 }
 
-// TestMain checks that no goroutine is left.
+// It counts the whole process's sockets, so it runs alone. TestMain checks that no goroutine is left.
 func TestLeavingAtAnyMomentOfAJoinLeavesNothingBehind(t *testing.T) {
 	before := sockets()
 	tb := newTable(t)
@@ -236,6 +244,7 @@ func TestLeavingAtAnyMomentOfAJoinLeavesNothingBehind(t *testing.T) {
 }
 
 func TestGameThatStopsPollingFillsItsQueuesAndStillLeaves(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	host, idle := tb.add(), tb.add()
 	tb.matches = tb.matches[:1]
@@ -253,6 +262,7 @@ func TestGameThatStopsPollingFillsItsQueuesAndStillLeaves(t *testing.T) {
 }
 
 func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
+	t.Parallel()
 	floats := engine.NewGame("floats", "1")
 	engine.NewState(floats, "world", engine.Hooks[struct{ X float64 }]{})
 	engine.NewStream[int](floats, "twice")
@@ -262,19 +272,19 @@ func TestBadOptionsAndDefinitionsAreErrors(t *testing.T) {
 		options Options
 	}{
 		`state "world": field X: a state may hold no floats`: {game: floats},
-		`another stream has this name`:              {game: floats},
-		`kind chan cannot be sent`:                  {game: floats},
-		"2 to 16 players":                           {newGame().Game, Options{Match: Settings{MaxPlayers: 17}}},
-		"1 to 100 updates":                          {newGame().Game, Options{Match: Settings{Rate: -1}}},
-		"silence limit must be 1s to 24h":           {newGame().Game, Options{Match: Settings{SilenceLimit: 30}}},
-		"seat hold must be 1s to 24h":               {newGame().Game, Options{Match: Settings{SeatHold: -time.Second}}},
-		"not a tracker's address":                   {newGame().Game, Options{Tracker: "ftp://localhost"}},
-		"needs credentials":                         {newGame().Game, Options{ICEServers: []string{"turn:localhost"}}},
-		"relay-only match needs a tracker":          {newGame().Game, Options{RelayOnly: true}},
-		"its port is the one":                       {newGame().Game, Options{Public: "127.0.0.1:7470"}},
-		"but not both":                              {newGame().Game, Options{Public: "127.0.0.1", UPnP: true}},
-		"cannot forward to a loopback":              {newGame().Game, Options{UPnP: true}},
-		"0% to 100%":                                {newGame().Game, Options{Loss: 5}},
+		`another stream has this name`:                       {game: floats},
+		`kind chan cannot be sent`:                           {game: floats},
+		"2 to 16 players":                                    {newGame().Game, Options{Match: Settings{MaxPlayers: 17}}},
+		"1 to 100 updates":                                   {newGame().Game, Options{Match: Settings{Rate: -1}}},
+		"silence limit must be 1s to 24h":                    {newGame().Game, Options{Match: Settings{SilenceLimit: 30}}},
+		"seat hold must be 1s to 24h":                        {newGame().Game, Options{Match: Settings{SeatHold: -time.Second}}},
+		"not a tracker's address":                            {newGame().Game, Options{Tracker: "ftp://localhost"}},
+		"needs credentials":                                  {newGame().Game, Options{ICEServers: []string{"turn:localhost"}}},
+		"relay-only match needs a tracker":                   {newGame().Game, Options{RelayOnly: true}},
+		"its port is the one":                                {newGame().Game, Options{Public: "127.0.0.1:7470"}},
+		"but not both":                                       {newGame().Game, Options{Public: "127.0.0.1", UPnP: true}},
+		"cannot forward to a loopback":                       {newGame().Game, Options{UPnP: true}},
+		"0% to 100%":                                         {newGame().Game, Options{Loss: 5}},
 	} {
 		test.options.Listen = onLoopback.Listen
 		if _, err := Host(context.Background(), test.game, test.options); err == nil || !strings.Contains(err.Error(), want) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestAJoinReportsItsProgress(t *testing.T) {
+	t.Parallel()
 	const pieces, piece = 40, 16000
 	tb := newTable(t)
 	founder := tb.add()

@@ -58,6 +58,7 @@ func (t *table) awaitLists(filter Filter, players int, places ...string) {
 }
 
 func TestFoundersSettingsReachEveryPeer(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	chosen := Settings{SilenceLimit: time.Minute, SeatHold: time.Hour, FillSeats: true, PassAdmin: true}
 	guest := tb.enter(tb.enter("", Options{Match: chosen}).Invite(), Options{Match: Settings{SeatHold: time.Second}})
@@ -71,6 +72,7 @@ func TestFoundersSettingsReachEveryPeer(t *testing.T) {
 }
 
 func TestClosedMatchIsInNoListAndLetsBackThoseWithSeats(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	url := tb.tracker(tracker.Options{})
 	founder := tb.enter("", Options{Tracker: url})
@@ -95,6 +97,7 @@ func TestClosedMatchIsInNoListAndLetsBackThoseWithSeats(t *testing.T) {
 }
 
 func TestSeatKeptForADroppedPlayerIsNotOffered(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	url := tb.tracker(tracker.Options{})
 	founder := tb.enter("", Options{Tracker: url, Match: Settings{MaxPlayers: 2, SilenceLimit: 2 * time.Second, SeatHold: time.Hour}})
@@ -113,6 +116,7 @@ func TestSeatKeptForADroppedPlayerIsNotOffered(t *testing.T) {
 }
 
 func TestDroppedPlayersSeatIsOfferedOnceItIsNotKept(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string]Settings{
 		"SeatHold":  {SeatHold: time.Second},
 		"FillSeats": {SeatHold: time.Hour, FillSeats: true},
@@ -129,6 +133,7 @@ func TestDroppedPlayersSeatIsOfferedOnceItIsNotKept(t *testing.T) {
 }
 
 func TestAdminPassesOnWhenTheFounderHasGone(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	founder := tb.enter("", Options{Match: Settings{SilenceLimit: 2 * time.Second, PassAdmin: true}})
 	heir := tb.enter(founder.Invite(), Options{})
@@ -145,6 +150,7 @@ func TestAdminPassesOnWhenTheFounderHasGone(t *testing.T) {
 }
 
 func TestApprovesRefusalReachesTheJoinerWithItsCode(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	uninvited := &engine.Refusal{Code: "uninvited", Message: "this is a private party"}
 	engine.NewState(tb.game.Game, "guests", engine.Hooks[int]{Approve: func(_ *int, at engine.Context) error {

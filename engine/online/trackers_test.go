@@ -76,6 +76,7 @@ func (t *table) listed(tracker string, holds func(Listing) bool) bool {
 }
 
 func TestDoorThatTheInviteNamedBecomesThisPeersOwn(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	url := tb.tracker(tracker.Options{})
 	founder := tb.enter("", Options{Tracker: url})
@@ -93,6 +94,7 @@ func TestDoorThatTheInviteNamedBecomesThisPeersOwn(t *testing.T) {
 }
 
 func TestPeersThatMeetAtADoorAndATrackerAtOnceMakeOneLink(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	offers := &signals{}
 	founder := tb.enter("", Options{Tracker: tb.tracker(tracker.Options{Store: offers})})
@@ -134,6 +136,7 @@ func (s *signals) text() string {
 }
 
 func TestSuccessorTakesTheListingByPledgesAndNotByALapse(t *testing.T) {
+	t.Parallel()
 	tb, records := newTable(t), &store.Memory{}
 	url := tb.tracker(tracker.Options{Store: records})
 	founder := tb.enter("", Options{Tracker: url, Name: "Founder", Password: "sesame"})
@@ -154,6 +157,7 @@ func TestSuccessorTakesTheListingByPledgesAndNotByALapse(t *testing.T) {
 }
 
 func TestMembersMeetAtASurvivorsDoorWhenTheirOwnHasGone(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	founder := tb.enter("", Options{})
 	a, b := tb.enter(founder.Invite(), Options{}), tb.enter(founder.Invite(), Options{})
@@ -164,6 +168,7 @@ func TestMembersMeetAtASurvivorsDoorWhenTheirOwnHasGone(t *testing.T) {
 }
 
 func TestInviteNamesASiblingOnceTheMatchsTrackerHasGone(t *testing.T) {
+	t.Parallel()
 	tb, shared := newTable(t), &store.Memory{}
 	first, second := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
 	var trackers []*tracker.Tracker
@@ -182,6 +187,7 @@ func TestInviteNamesASiblingOnceTheMatchsTrackerHasGone(t *testing.T) {
 }
 
 func TestUnlistedMatchIsInNoListAndOpensToItsCode(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	url := tb.tracker(tracker.Options{})
 	founder := tb.enter("", Options{Tracker: url, Match: Settings{Unlisted: true}})
@@ -194,6 +200,7 @@ func TestUnlistedMatchIsInNoListAndOpensToItsCode(t *testing.T) {
 }
 
 func TestRelayOnlySignallingHoldsNoPlayersAddress(t *testing.T) {
+	t.Parallel()
 	tb, passed := newTable(t), &signals{}
 	const secret relay.Secret = "secret"
 	turn, err := relay.Listen("127.0.0.1:0", &relay.TURN{
@@ -221,6 +228,7 @@ func TestRelayOnlySignallingHoldsNoPlayersAddress(t *testing.T) {
 }
 
 func TestCreateReportsADeadTrackerAsAnEvent(t *testing.T) {
+	t.Parallel()
 	tb := newTable(t)
 	closing, err := net.Listen("tcp", "127.0.0.1:0")
 	tb.ok(err)
@@ -241,6 +249,7 @@ func TestCreateReportsADeadTrackerAsAnEvent(t *testing.T) {
 }
 
 func TestWelcomeIsNotBelievedFurtherThanItMust(t *testing.T) {
+	t.Parallel()
 	welcome := &signal.Welcome{
 		ICEServers: slices.Concat([]string{"turn:localhost", "http://localhost"}, slices.Repeat([]string{"stun:localhost"}, 100)),
 		Siblings:   []string{"file:///etc", "localhost:1"},
