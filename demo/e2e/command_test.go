@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -65,6 +66,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	var failing sync.WaitGroup // several of these wait for a timeout
 	for _, test := range []struct {
 		name           string
 		args           []string
@@ -86,16 +88,19 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{"bad STUN server", []string{"host", "--stun", "example"}, "failed", "not an ICE server"},
 		{"damaged identity", []string{"host", "--identity", damaged}, "failed", "not a peerfray identity"},
 	} {
-		t.Run(test.name, func(t *testing.T) {
-			p := peer(t, test.args...)
-			if e := p.await("error", nil); e.Code != test.code || !strings.Contains(e.Message, test.mentions) {
-				t.Errorf("got %s: %s", e.Code, e.Message)
-			}
-			if code := p.exitCode(); code != 1 || !strings.Contains(p.text(), test.mentions) {
-				t.Errorf("status %d, and on standard error: %s", code, p.text())
-			}
+		failing.Go(func() {
+			t.Run(test.name, func(t *testing.T) {
+				p := peer(t, test.args...)
+				if e := p.await("error", nil); e.Code != test.code || !strings.Contains(e.Message, test.mentions) {
+					t.Errorf("got %s: %s", e.Code, e.Message)
+				}
+				if code := p.exitCode(); code != 1 || !strings.Contains(p.text(), test.mentions) {
+					t.Errorf("status %d, and on standard error: %s", code, p.text())
+				}
+			})
 		})
 	}
+	failing.Wait()
 	if text, _ := os.ReadFile(damaged); string(text) != "my notes" {
 		t.Error("a file that was no identity was overwritten")
 	}

@@ -1,28 +1,41 @@
 package online
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport"
 )
 
 const (
-	// routeTime ends a join that reaches nobody just before the core would, which cannot name the fix.
+	// routeTime is how long a newcomer has to find a path, from when it can first ask for one. It ends
+	// the join just before the core would, which cannot name the fix.
 	routeTime = 8500 * time.Millisecond
 	// slowRouteTime replaces it once a path has been found. Getting in takes a dozen round trips,
 	// each of a second if an upload has filled a modem's queue.
 	slowRouteTime = 25 * time.Second
+
+	// A tracker that goes away during a join has restartTime to be back, and its members with it. One
+	// that has never answered has only downTime from the join's start, since the address may be wrong.
+	restartTime = 10 * time.Second
+	downTime    = 3 * time.Second
+	// placesTime bounds all the waiting for meeting places, however often they come and go.
+	placesTime = 25 * time.Second
 )
 
 // arrival is a peer's way to the moment at which Host or Join returns. The handle's lock guards it.
 type arrival struct {
-	founder    bool
-	isReady    bool
-	introduced bool // a tracker has named members, or one has answered on the relays
+	founder bool
+	isReady bool
+
+	introduced  bool              // a tracker has named members, or one has answered on the relays
+	firstNamed  transport.Address // the first member that a tracker named
+	othersNamed bool
+	answered    bool          // a member has sent signalling
+	askingFrom  time.Duration // when the time to find a path began
 
 	searching bool // the LAN
 	searchErr error
@@ -52,7 +65,8 @@ func (d *driver) tallyPlaces() (t tally) {
 		t.add(status.Usable || status.Err == nil && !d.founder, status.Err)
 	}
 	for _, s := range d.sessions {
-		t.add(s.listed || s.err == nil && s.kind != ownDoor && !d.founder, s.err)
+		err := d.failureOf(s)
+		t.add(s.listed || err == nil && s.kind != ownDoor && !d.founder, err)
 	}
 	if d.place != nil && d.meeting == nil && t.failure != nil {
 		t.failure = fmt.Errorf("%w; %w", t.failure, errNoRelaySupport)
@@ -60,12 +74,43 @@ func (d *driver) tallyPlaces() (t tally) {
 	return t
 }
 
+// failureOf returns a session's error, once there is no point in waiting for its next connection.
+func (d *driver) failureOf(s *trackerSession) error {
+	if d.awaitsRestart(s) || s.lostAt != 0 && !s.reached && s.kind == namedTracker && d.Now() < downTime {
+		return nil
+	}
+	return s.err
+}
+
+// awaitsRestart reports whether a tracker went away and has yet to name members again. Until they have
+// dialled it again too, it knows no such match.
+func (d *driver) awaitsRestart(s *trackerSession) bool {
+	return s.lostAt != 0 && s.reached && !s.isDoor() && d.Now() < min(s.lostAt+restartTime, placesTime)
+}
+
+// canAsk reports whether a newcomer has somewhere to ask for a link.
+func (d *driver) canAsk() bool {
+	return d.meeting != nil && d.meeting.Status().Usable || d.introduced && !slices.ContainsFunc(d.sessions, d.awaitsRestart)
+}
+
+// meetsOnlyItself reports whether a newcomer has met another run of its own player, and nobody else
+// is likely to let it in. Any other member would give it that run's seat.
+func (d *driver) meetsOnlyItself(waited time.Duration) bool {
+	alone := d.firstNamed != "" && !d.othersNamed && d.meeting == nil && waited > askAgainEvery
+	return d.handle.Peer.Mesh().MetSelf() && (alone || waited > routeTime)
+}
+
 // judgeStart lets Host or Join return, or fails it. A newcomer needs one of its meeting places
 // to know the match; a founder needs those that it named. Later, none matters.
 func (d *driver) judgeStart() {
 	peer, t := d.handle.Peer, d.tallyPlaces()
 	outside, routed := peer.MatchKey() == nil, d.network.Routed()
-	if outside && routed {
+	held := !routed && !d.canAsk() && d.Now() < placesTime
+	if held {
+		d.askingFrom = d.Now()
+	}
+	waited := d.Now() - d.askingFrom
+	if outside && (routed || held) {
 		peer.Reached()
 	}
 	switch {
@@ -74,13 +119,13 @@ func (d *driver) judgeStart() {
 	case d.founder && t.failed > 0, outside && t.failed == t.places && !d.searching:
 		d.fail(t.failure)
 	case d.lacksRelay():
-		d.fail(msgs.ErrNoRoute.Because("relay-only play needs a TURN server, and the tracker offers none; start it with --turn-ip"))
-	case outside && routed && d.Now() > slowRouteTime:
+		d.fail(d.noRelay())
+	case outside && d.meetsOnlyItself(waited):
+		d.fail(errSameIdentity)
+	case outside && routed && waited > slowRouteTime:
 		d.fail(msgs.ErrNoRoute.Because(fmt.Sprintf("a member was reached, but no link opened in %v; the path may be overloaded, or drop large packets", slowRouteTime)))
-	case outside && !routed && d.introduced && d.Now() > routeTime:
-		d.fail(msgs.ErrNoRoute.Because(d.routeAdvice()))
-	case outside && !routed && d.meeting != nil && d.meeting.Status().Usable && d.Now() > routeTime:
-		d.fail(msgs.ErrUnknownCode.Because("nobody answered on the invite's relays, so the match has ended, or its players are asleep or offline"))
+	case outside && !routed && d.canAsk() && waited > routeTime:
+		d.fail(d.noLink())
 	case peer.Ready() && t.entered+t.failed == t.places:
 		d.isReady = true
 		close(d.ready)
@@ -92,34 +137,7 @@ func (d *driver) fail(reason error) {
 	d.Wake()
 }
 
-func (d *driver) notOnLAN() error {
-	if d.place != nil {
-		return errNoRelaySupport
-	}
-	if d.searchErr != nil {
-		return fmt.Errorf("cannot search the LAN, so give a tracker or the whole link: %w", d.searchErr)
-	}
-	return msgs.ErrUnknownCode.Because(fmt.Sprintf("%s is not on the LAN; if it is elsewhere, give a tracker or the whole link", d.handle.Peer.Code()))
-}
-
 func (d *driver) lacksRelay() bool {
-	unheard := func(s *trackerSession) bool { return s.offers == nil && s.err == nil }
-	return d.relayOnly && !hasRelay(d.servers) && !hasRelay(d.offered) && !slices.ContainsFunc(d.sessions, unheard)
-}
-
-func (d *driver) routeAdvice() string {
-	switch servers := d.iceServers(); {
-	case hasRelay(servers):
-		return "no member could be reached, even through TURN; check that the TURN server runs and that its ports are open"
-	case d.listFailure() != nil:
-		return "no member could be reached, and " + d.listFailure().Error()
-	case len(servers) > 0 && d.meeting != nil:
-		return "the routers or firewalls allow no direct link, so a TURN server is needed; give either player one with --turn, or have the host forward a UDP port"
-	case d.meeting != nil:
-		return "no member could be reached; players behind different routers need a STUN server, which the host gives with --stun or --internet"
-	case len(servers) > 0:
-		return "the routers or firewalls allow no direct link, so a TURN server is needed; start the tracker with --turn-ip, or have the host forward a UDP port"
-	}
-	return cmp.Or(d.firewallAdvice(),
-		"no member could be reached; players behind different routers need a STUN or TURN server, which a tracker offers, or the host must forward a UDP port")
+	unheard := func(s *trackerSession) bool { return s.offers == nil && d.failureOf(s) == nil }
+	return d.relayOnly && !hasRelay(d.iceServers()) && !d.awaitsList() && !slices.ContainsFunc(d.sessions, unheard)
 }

@@ -237,10 +237,7 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 	defer d.handle.Unlock()
 	for _, event := range events {
 		if event.Kind == transport.Signalling {
-			d.signalThroughTrackers(event.To, event.Data)
-			if d.meeting != nil {
-				d.meeting.Carry(event.To, event.Data)
-			}
+			d.sendSignal(event.To, event.Data)
 		}
 	}
 	next = d.handle.Peer.Step(d.Now(), events...)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/transport/signal"
 )
 
 // Between two machines on a LAN there is no router to blame, so a failure there is a firewall's.
@@ -24,7 +25,7 @@ func (s *trackerSession) onLAN() (netip.AddrPort, bool) {
 
 // blameFirewall adds the port to open, if the session failed to reach a place on the LAN.
 func (s *trackerSession) blameFirewall(failure error) error {
-	if place, local := s.onLAN(); local && s.offers == nil && errors.Is(failure, msgs.ErrUnreachable) {
+	if place, local := s.onLAN(); local && s.offers == nil && errors.Is(failure, msgs.ErrUnreachable) && !errors.Is(failure, signal.ErrSuspended) {
 		return fmt.Errorf("%w; if it is running, that machine's firewall must let in TCP port %d", failure, place.Port())
 	}
 	return failure

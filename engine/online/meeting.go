@@ -62,7 +62,7 @@ func (d *driver) relayStatus() meeting.Status {
 // meetingPeer is a driver as a meeting sees it.
 type meetingPeer struct{ *driver }
 
-func (p meetingPeer) Signal(from transport.Address, data []byte) { p.network.Signal(from, data) }
+func (p meetingPeer) Signal(from transport.Address, data []byte) { p.takeSignal(from, data) }
 func (p meetingPeer) HasICEServers() bool                        { return len(p.iceServers()) > 0 }
 
 func (p meetingPeer) Hears(address transport.Address) bool {

@@ -122,6 +122,7 @@ func TestDroppedPlayersSeatIsOfferedOnceItIsNotKept(t *testing.T) {
 		"FillSeats": {SeatHold: time.Hour, FillSeats: true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			tb := newTable(t)
 			settings.MaxPlayers, settings.SilenceLimit = 2, 2*time.Second
 			founder := tb.enter("", Options{Match: settings})

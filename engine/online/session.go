@@ -45,6 +45,9 @@ type trackerSession struct {
 	offers *offers // from the last welcome, even if its connection has ended
 	listed bool    // the tracker has answered a heartbeat
 	err    error   // why the last connection ended, until there is another
+
+	reached bool          // it has ever been connected
+	lostAt  time.Duration // when it was first out of reach, since it last named members
 }
 
 // connection is what starts again each time a tracker is dialled.
@@ -60,6 +63,10 @@ type connection struct {
 	hangUp   context.CancelFunc
 	openedIn time.Duration // how long dialling took
 	answerBy time.Duration // set while the connection is doubted; see roaming
+}
+
+func (s *trackerSession) isDoor() bool {
+	return s.kind != namedTracker || s.offers != nil && s.offers.door
 }
 
 func (s *trackerSession) send(packet signal.Packet) bool {
@@ -88,6 +95,9 @@ func (s *trackerSession) run(ctx context.Context) {
 		}
 		s.driver.change(func() {
 			s.connection, s.err = connection{}, s.blameFirewall(err)
+			if s.lostAt == 0 && errors.Is(err, msgs.ErrUnreachable) {
+				s.lostAt = s.driver.Now()
+			}
 			s.driver.chooseServers()
 		})
 		s.driver.log.Debug("no tracker", "error", err)
@@ -117,7 +127,7 @@ func (s *trackerSession) converse(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened := connection{outbox: outbox, challenge: conn.Challenge, hangUp: cancel, openedIn: time.Since(began)}
-	s.driver.change(func() { s.connection, s.err = opened, nil })
+	s.driver.change(func() { s.connection, s.err, s.reached = opened, nil, true })
 	sender.Go(func() {
 		echo := time.NewTicker(echoEvery)
 		defer echo.Stop()

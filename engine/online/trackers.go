@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -165,7 +166,11 @@ func (d *driver) tend(s *trackerSession) {
 	}
 }
 
-func (d *driver) signalThroughTrackers(to transport.Address, data []byte) {
+// sendSignal uses every meeting place. The mesh carries signalling too, if it can.
+func (d *driver) sendSignal(to transport.Address, data []byte) {
+	if d.meeting != nil {
+		d.meeting.Carry(to, data)
+	}
 	if len(data) > signal.MaxSignal || len(to) > signal.MaxAddress {
 		return // a tracker would cut this peer off
 	}
@@ -176,29 +181,40 @@ func (d *driver) signalThroughTrackers(to transport.Address, data []byte) {
 	}
 }
 
+func (d *driver) takeSignal(from transport.Address, data []byte) {
+	d.answered = true
+	d.network.Signal(from, data)
+}
+
 func (d *driver) receive(s *trackerSession, packet signal.Packet) {
 	peer := d.handle.Peer
 	switch s.answerBy = 0; {
 	case packet.Signal != nil:
-		d.network.Signal(packet.Signal.Peer, packet.Signal.Data)
+		d.takeSignal(packet.Signal.Peer, packet.Signal.Data)
 	case packet.Welcome != nil:
 		s.offers = readWelcome(packet.Welcome, s.kind)
 		d.chooseServers()
 	case packet.Entered != nil && !peer.Ready():
-		if d.introduced = true; packet.Entered.RelayOnly {
-			d.hideAddresses()
-		}
-		for _, member := range packet.Entered.Members {
-			peer.Introduce(member)
-		}
-		if d.meeting != nil && len(packet.Entered.Members) > 0 {
-			d.meeting.Postpone()
-		}
+		d.meetMembers(s, packet.Entered)
 	case packet.Lease != nil:
 		s.listed = true
 		if !packet.Lease.Granted && packet.Lease.Holder != "" && peer.Replica().Hosts() {
 			d.loseClaim(s, packet.Lease)
 		}
+	}
+}
+
+func (d *driver) meetMembers(s *trackerSession, entered *signal.Entered) {
+	if d.introduced, s.lostAt = true, 0; entered.RelayOnly {
+		d.hideAddresses()
+	}
+	for _, member := range entered.Members {
+		d.handle.Peer.Introduce(member)
+		d.firstNamed = cmp.Or(d.firstNamed, member)
+		d.othersNamed = d.othersNamed || member != d.firstNamed
+	}
+	if d.meeting != nil && len(entered.Members) > 0 {
+		d.meeting.Postpone()
 	}
 }
 

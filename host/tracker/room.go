@@ -47,7 +47,7 @@ func (t *Tracker) enter(c *client, enter *signal.Enter) error {
 	// A door is reached by many names, and lets newcomers in by any: they displace nobody.
 	case (member || door == nil) && !t.isOwnURL(enter.Tracker, c.local):
 		return t.misnamed(enter.Tracker)
-	case !member && !t.Live(enter.Code) && !t.isRecorded(c, enter.Code):
+	case !member && !t.Live(enter.Code) && !t.isRecorded(c, enter.Code) && !t.comesBack(c, enter.Code):
 		return msgs.ErrUnknownCode.Because(string(enter.Code))
 	}
 	t.mutex.Lock()
@@ -58,6 +58,21 @@ func (t *Tracker) enter(c *client, enter *signal.Enter) error {
 		return err
 	}
 	return t.callRoll(c, r)
+}
+
+// comesBack waits for a match for as long as the tracker is warming up.
+func (t *Tracker) comesBack(c *client, code msgs.Code) bool {
+	for time.Since(t.began) < t.options.WarmUp {
+		select {
+		case <-time.After(rollCallTime):
+		case <-c.ctx.Done():
+			return false
+		}
+		if t.Live(code) {
+			return true
+		}
+	}
+	return false
 }
 
 // misnamed warns the operator too, who is the likeliest cause and can do something about it.

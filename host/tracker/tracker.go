@@ -36,6 +36,9 @@ type Options struct {
 	ICEServers func(code msgs.Code, peer transport.Address, host string) []transport.ICEServer
 	// RenewEvery, if set, is how often ICEServers is asked again for each peer.
 	RenewEvery time.Duration
+	// WarmUp is how long after its start a newcomer who asks for an unknown match is kept waiting. If
+	// this is a restart, the members will have dialled again within a few seconds.
+	WarmUp time.Duration
 	// Page is served at every path that is not the tracker's.
 	Page http.Handler
 
@@ -63,6 +66,7 @@ type Tracker struct {
 	id      string // tells its own parcels from others'
 	routes  http.ServeMux
 	timing  timing
+	began   time.Time
 	counts  counts
 
 	nameWarnings rate.Sometimes
@@ -93,7 +97,7 @@ func newTracker(options Options, timing timing) *Tracker {
 		options.Store = &store.Memory{}
 	}
 	t := &Tracker{
-		options: options, id: rand.Text(), timing: timing, nameWarnings: rate.Sometimes{Interval: time.Minute},
+		options: options, id: rand.Text(), timing: timing, began: time.Now(), nameWarnings: rate.Sometimes{Interval: time.Minute},
 		clients: map[*client]struct{}{}, rooms: map[msgs.Code]*room{},
 		sources: map[netip.Addr]*source{}, players: map[msgs.PlayerID]int{},
 	}

@@ -14,7 +14,9 @@ import (
 
 const (
 	// AnswerTime is how long a tracker may take to accept a connection, or to send a page of the list.
-	AnswerTime = 4 * time.Second
+	// A connection takes up to four round trips, each of a second if an upload has filled a modem's
+	// queue, and a full queue loses packets too.
+	AnswerTime = 8 * time.Second
 	// maxURL is what a match's settings can hold.
 	maxURL = 200
 	// maxReason is how much of a tracker's refusal is shown.
@@ -42,12 +44,18 @@ type Conn struct {
 	socket    *socket
 }
 
+// ErrSuspended is among the causes of a native [Dial]'s error if the other machine took the connection and
+// no answer came. A system accepts connections for a program that is not running.
+var ErrSuspended = errors.New("it took the connection but did not answer; its program may be suspended")
+
 // Dial connects to a tracker. Its error matches [msgs.ErrUnreachable].
 func Dial(ctx context.Context, tracker string) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, AnswerTime)
 	defer cancel()
 	socket, err := dialSocket(ctx, socketURL(tracker))
-	if err != nil {
+	if errors.Is(err, ErrSuspended) {
+		return nil, fmt.Errorf("%w: %s: %w", msgs.ErrUnreachable, tracker, err)
+	} else if err != nil {
 		return nil, unreachable(tracker, err)
 	}
 	c := &Conn{socket: socket}
@@ -79,7 +87,7 @@ func plainly(err error) error {
 		err = request.Err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("it did not answer in time")
+		return errors.New("it did not answer in time, and may be asleep or overloaded")
 	}
 	return err
 }

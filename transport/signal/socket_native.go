@@ -4,11 +4,14 @@ package signal
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/coder/websocket"
 )
@@ -26,12 +29,17 @@ func proxyBeyondTheLAN(request *http.Request) (*url.URL, error) {
 type socket struct{ conn *websocket.Conn }
 
 func dialSocket(ctx context.Context, address string) (*socket, error) {
+	var accepted atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { accepted.Store(true) }})
 	conn, response, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: httpClient}) //nolint:bodyclose // Dial closes it
-	if err == nil {
+	switch {
+	case err == nil:
 		conn.SetReadLimit(MaxPacket)
-	} else if response != nil && response.StatusCode != http.StatusSwitchingProtocols {
+	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
 		httpClient.CloseIdleConnections()
 		err = refusalIn(response)
+	case accepted.Load() && errors.Is(err, context.DeadlineExceeded):
+		err = ErrSuspended
 	}
 	return &socket{conn}, err
 }

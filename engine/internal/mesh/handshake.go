@@ -95,6 +95,7 @@ func (c *conn) onHello(m *msgs.Hello) error {
 		return nil
 	}
 	if m.Card.Contact.Player == self.card.Contact.Player {
+		c.mesh.metSelf = true
 		c.retire() // another run of this player; the others will keep the newer
 		return nil
 	}

@@ -74,6 +74,7 @@ type Mesh struct {
 	sessions      []*Session
 	introductions []introduction
 	expelled      []expulsion
+	metSelf       bool
 
 	lastEra uint64
 	grid    grid
@@ -177,6 +178,9 @@ func (m *Mesh) Session(player msgs.PlayerID) *Session {
 
 // Sessions returns every session, in the order in which they began.
 func (m *Mesh) Sessions() []*Session { return m.sessions }
+
+// MetSelf reports whether a link has led to a peer that claimed to be this same player.
+func (m *Mesh) MetSelf() bool { return m.metSelf }
 
 // Links is the number of links that are open.
 func (m *Mesh) Links() int { return len(m.conns) }

@@ -21,7 +21,7 @@ func Check(ctx context.Context, relay string) error {
 	passed := errors.New("it passed the event on")
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*signal.AnswerTime, errors.New(place.Relays[0]+": it did not pass an event on"))
+	ctx, cancel := context.WithTimeoutCause(ctx, signal.AnswerTime+echoTime, errors.New(place.Relays[0]+": it did not pass an event on"))
 	defer cancel()
 	post := sync.OnceFunc(func() { b.Post(nil) })
 	b.Run(ctx, func([]byte) { end(passed) }, func(status meeting.Status) {

@@ -17,6 +17,8 @@ const (
 	// test comes as soon as echoTime.
 	idleTime = 45 * time.Second
 	echoTime = 2 * time.Second
+	// testTime is how long the test may take, which is one round trip.
+	testTime = 4 * time.Second
 	// staleAfter is how long an event waits for a relay that is being dialled.
 	staleAfter = 4 * time.Second
 
@@ -53,7 +55,7 @@ func (c *connection) write(ctx context.Context) error {
 				return errSilent
 			}
 			message, testing = encode("REQ", subscription, c.board.topic.filter()), true
-			silence.Reset(signal.AnswerTime)
+			silence.Reset(testTime)
 		case e := <-outbox:
 			if time.Since(time.Unix(e.CreatedAt, 0)) > staleAfter {
 				continue

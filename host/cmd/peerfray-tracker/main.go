@@ -33,6 +33,8 @@ const (
 	responseTime = 5 * time.Minute
 	idleTime     = time.Minute
 	drainCheck   = 50 * time.Millisecond
+	// warmUp outlasts the three seconds between a member's attempts to dial a tracker that it has lost.
+	warmUp = 4 * time.Second
 )
 
 func main() {
@@ -58,7 +60,7 @@ func (c *command) run(ctx context.Context, log *slog.Logger) error {
 	defer listener.Close()
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
 	options := tracker.Options{
-		URLs: c.URL, Origins: c.Origin, Proxies: prefixes(c.Proxy), RenewEvery: c.ICE.renewEvery(), Log: log,
+		URLs: c.URL, Origins: c.Origin, Proxies: prefixes(c.Proxy), RenewEvery: c.ICE.renewEvery(), WarmUp: warmUp, Log: log,
 		Limits: tracker.Limits{
 			Matches: c.MaxMatches, ConnectionsPerAddress: c.ConnectionsPerAddress,
 			MatchesPerAddress: c.MatchesPerAddress, RequestsPerAddress: c.RequestsPerAddress,
