@@ -73,6 +73,9 @@ func Of(t reflect.Type) *Plan {
 	marshal, binary := marshaller(t)
 	if p.marshal = marshal; marshal != nil {
 		p.kind = kindMarshalled
+		// With this method a type vouches that it never changes what it refers to, so that a copy
+		// need not go through its bytes.
+		p.assignable = p.assignable || implements[interface{ PeerfrayImmutable() }](p.pointerType)
 	} else {
 		p.describe()
 	}
