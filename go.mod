@@ -2,6 +2,8 @@ module github.com/peerfray/peerfray
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/alecthomas/kong v1.17.0
 	github.com/andybalholm/brotli v1.3.0

@@ -18,7 +18,7 @@ var layers = []string{
 	"host", "host/tracker/store", "host/tracker/natsstore", "host/tracker/relay", "host/tracker",
 	"engine/motion", "engine/internal/budget", "engine/internal/lane", "engine/internal/delta", "engine/internal/mesh", "engine/internal/entity", "engine/internal/rules", "engine/internal/stored", "engine/internal/core",
 	"engine", "engine/online", "engine/online/nostr", "engine/page", "engine/arena", "engine/chat", "engine/fixed", "engine/rollback",
-	"engine/replay", "engine/enginetest",
+	"engine/replay", "engine/enginetest", "engine/js",
 	"host/cmd/peerfray-tracker", "demo",
 }
 
