@@ -38,6 +38,7 @@ type actor struct {
 	fill  *engine.Action[fill]
 	edit  *engine.Action[edit]
 	bulk  *engine.Message[bulk]
+	siege *siege
 
 	meshed, playing bool
 	ship            arena.Body
@@ -60,12 +61,15 @@ func newActor(part role, r *reporter) *actor {
 	a.fill = engine.NewAction(a.world, "fill", engine.Rules[world, fill]{Execute: fillWorld})
 	a.edit = engine.NewAction(a.world, "edit", engine.Rules[world, edit]{For: engine.Players, Execute: editWorld})
 	a.bulk = engine.NewMessage[bulk](g.Game, "bulk", engine.Reliable)
+	if part.Enemies > 0 {
+		a.siege = newSiege(g.Game, part.Enemies, r)
+	}
 	a.pilot.at, a.pilot.goal = a.pilot.somewhere(), a.pilot.somewhere()
 	a.ship = a.pilot.fly()
 	return a
 }
 
-// run returns only if the player gets no seat.
+// run returns only if the player gets no seat, or is told to hide.
 func (a *actor) run(orders <-chan string) {
 	if a.role.Alone {
 		a.report(linked, 0)
@@ -78,7 +82,7 @@ func (a *actor) run(orders <-chan string) {
 		return
 	}
 	every := frameTime / pollsInFrame
-	if a.role.Idle || runtime.GOOS == "js" { // a page polls as it draws
+	if a.role.Idle || a.siege != nil || runtime.GOOS == "js" { // a page polls as it draws
 		every = frameTime
 	}
 	a.seconds.period = time.Second
@@ -86,7 +90,9 @@ func (a *actor) run(orders <-chan string) {
 		a.receive()
 		select {
 		case order := <-orders:
-			a.obey(order, now)
+			if a.obey(order, now); order == orderHide {
+				return
+			}
 		default:
 		}
 		if a.playing {
@@ -129,6 +135,11 @@ func (a *actor) obey(order string, now time.Time) {
 		a.frames = pulse{now, frameTime}
 		// Like the messages, actions drift through every phase of the updates.
 		a.actions = pulse{now.Add(rand.N(a.role.ActEvery + 1)), a.role.ActEvery - 1100*time.Microsecond}
+	case orderQuit:
+		a.playing = false
+		a.match.Leave()
+	case orderHide:
+		a.match.SetAway(true)
 	case orderFill:
 		_, err = a.fill.Submit(a.match, fill{a.role.WorldSize, a.role.Noise})
 	case orderBroadcast:
@@ -143,6 +154,10 @@ func (a *actor) obey(order string, now time.Time) {
 
 // send reports what the game asked for even if the engine refuses, since a player would miss it.
 func (a *actor) send(now time.Time) {
+	if a.siege != nil {
+		a.siege.frame(a.match, a.role.Steers)
+		return
+	}
 	if a.role.Idle {
 		_ = a.pilot.ships.Publish(a.match, a.ship)
 		return

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"sync/atomic"
@@ -17,6 +18,9 @@ import (
 type limit struct {
 	kilobits int
 	queue    time.Duration
+	// delay and loss are added to the network's.
+	delay time.Duration
+	loss  float64
 }
 
 // home is the limits of a machine's link.
@@ -90,6 +94,9 @@ func (n *network) connect(w *way, l limit, onward func([]byte)) error {
 		w.carried.count(data)
 		onward(data)
 	}
+	if l.delay > 0 || l.loss > 0 {
+		leave = impair(l, leave)
+	}
 	pass := leave
 	w.enter = func(data []byte) {
 		w.offered.count(data)
@@ -114,6 +121,14 @@ func (n *network) connect(w *way, l limit, onward func([]byte)) error {
 		set := func(name, value string) error { return os.WriteFile("/proc/sys/net/ipv4/"+name, []byte(value), 0) }
 		return errors.Join(set("ip_forward", "1"), set("conf/all/send_redirects", "0"), set("conf/"+router.namespace+"/send_redirects", "0"))
 	})
+}
+
+func impair(l limit, onward func([]byte)) func([]byte) {
+	return func(data []byte) {
+		if data := bytes.Clone(data); rand.Float64() >= l.loss {
+			time.AfterFunc(l.delay, func() { onward(data) })
+		}
+	}
 }
 
 // destination returns the machine that a packet is for, or nil, as for multicast.

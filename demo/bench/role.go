@@ -26,6 +26,10 @@ type role struct {
 	Noise     bool
 	// Idle has the player publish one value over and over, and send nothing else.
 	Idle bool
+	// Enemies is the size of a world that the host runs, in place of the ships, messages and actions.
+	Enemies int
+	// Steers has the players run about in it.
+	Steers bool
 	// Alone has it run the same loop with no match.
 	Alone bool
 	// Stats has it note Match.Stats once a second.
@@ -47,6 +51,9 @@ const (
 	orderPlay      = "play"
 	orderFill      = "fill"
 	orderBroadcast = "broadcast"
+	orderQuit      = "quit"
+	// orderHide does what hiding a tab does: the player is away, and its game stops.
+	orderHide = "hide"
 )
 
 // The events that a scenario's player reports, beside linked and updateArrived, and their numbers.
@@ -66,6 +73,16 @@ const (
 	leftSeen        = 'l'
 	resetSeen       = 'R'
 	closedSeen      = 'c'
+
+	// These are of one draw of a siege. Lengths are in millimetres, and times in microseconds.
+	enemiesAged   = 'o' // the oldest value is so old
+	enemiesMoved  = 'v' // most of them
+	enemiesAmiss  = 'n' // there are so many, or there have been others
+	enemyJumped   = 'y' // so much further than it can run
+	enemyError    = 'e' // one is so far from where it was at the time that it is drawn for
+	enemyBehind   = 'd' // that time was so long ago
+	keyPressed    = 'k' // and the avatar went so far that way
+	runnerUpdated = 'K' // and the corrections so far add up to this
 
 	// hostsInEpoch is more than there are machines, so its last number can stand for an unknown one.
 	hostsInEpoch = 100

@@ -29,7 +29,7 @@ func scenarios() (all []scenario) {
 	following := hosting
 	following.Founder = subject + 1
 
-	for _, up := range []limit{{500, time.Second}, {256, time.Second}, {1000, time.Second}, {500, 2 * time.Second}} {
+	for _, up := range []limit{{kilobits: 500, queue: time.Second}, {kilobits: 256, queue: time.Second}, {kilobits: 1000, queue: time.Second}, {kilobits: 500, queue: 2 * time.Second}} {
 		name := fmt.Sprintf("uplink/%dk-%v/", up.kilobits, up.queue)
 		all = append(all,
 			scenario{name + "host", hosting, home{up: up}, false, playOn},
@@ -42,10 +42,10 @@ func scenarios() (all []scenario) {
 	elsewhere := large
 	elsewhere.LateDoor = subject + 1
 	all = append(all,
-		scenario{"uplink/join/own-door", large, home{up: limit{500, time.Second}}, false, joinLate},
-		scenario{"uplink/join/other-door", elsewhere, home{up: limit{500, time.Second}}, false, joinLate})
+		scenario{"uplink/join/own-door", large, home{up: limit{kilobits: 500, queue: time.Second}}, false, joinLate},
+		scenario{"uplink/join/other-door", elsewhere, home{up: limit{kilobits: 500, queue: time.Second}}, false, joinLate})
 
-	upload, download := home{up: limit{1000, time.Second}}, home{down: limit{2000, time.Second}}
+	upload, download := home{up: limit{kilobits: 1000, queue: time.Second}}, home{down: limit{kilobits: 2000, queue: time.Second}}
 	all = append(all,
 		scenario{"share/upload-before", hosting, upload, false, sharing{before: true}.script},
 		scenario{"share/upload-during", hosting, upload, false, sharing{}.script},
@@ -66,8 +66,29 @@ func scenarios() (all []scenario) {
 		all = append(all, scenario{name + "realistic", tiles, home{}, false, joinLate}, scenario{name + "noise", noise, home{}, false, joinLate})
 	}
 
+	all = append(all, sieges()...)
+
 	resting := role{Founder: subject + 1, Players: 8, Rate: 30, Idle: true}
 	return append(all, scenario{"idle/native", resting, home{}, false, idle}, scenario{"idle/chromium", resting, home{}, true, idle})
+}
+
+func sieges() (all []scenario) {
+	four := role{Founder: subject + 1, Players: 4, Rate: siegeRate, Enemies: 200}
+	two, large, steering := four, four, four
+	two.Players, large.Enemies, steering.Steers = 2, 2000, true
+	for _, f := range []struct {
+		name string
+		fault
+	}{{"crash", crash}, {"quit", ordered(orderQuit)}, {"hide", ordered(orderHide)}} {
+		all = append(all,
+			scenario{"world/four/" + f.name, four, home{}, false, f.script},
+			scenario{"world/two/" + f.name, two, home{}, false, f.script},
+			scenario{"world/chromium/" + f.name, four, home{}, true, f.script})
+	}
+	far := limit{delay: 50 * time.Millisecond, loss: 0.05}
+	return append(all,
+		scenario{"world/2000/crash", large, home{}, false, fault(crash).script},
+		scenario{"world/avatar", steering, home{far, far}, false, steer})
 }
 
 func (c scenario) run(with settings) (string, error) {

@@ -124,6 +124,9 @@ func (s *stage) gather() (shortfall string, err error) {
 		if err := s.enter(machine); err != nil {
 			return "", err
 		}
+		if machine == subject && s.role.Enemies > 0 { // the first seat is the successor's
+			await(gatherTime, func() bool { return len(s.events(subject, seated)) > 0 })
+		}
 		time.Sleep(250 * time.Millisecond) // players do not all knock at once
 	}
 	if shortfall = s.awaitAll(linked, "linked to all"); shortfall != "" {
