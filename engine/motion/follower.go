@@ -16,7 +16,10 @@ const (
 	growDelay, shrinkDelay = 10, 30
 	snapDelay              = 500 * time.Millisecond
 	// blendTime is how long a wrong guess takes to shrink to 1/e.
-	blendTime = 100 * time.Millisecond
+	// After a silence, such as a change of host, it takes as long as the silence did, up to
+	// slowestBlend, so that the body does not seem to dash.
+	blendTime    = 100 * time.Millisecond
+	slowestBlend = 400 * time.Millisecond
 )
 
 // Follower draws a remote body just far enough in the past that the next update has usually
@@ -34,6 +37,7 @@ type Follower[T any] struct {
 	guess   Pose         // what the track said then
 	shift   space.Vector // what is still to be blended away
 	twist   space.Vector
+	silence time.Duration // for which a moving body has lately been guessed at
 }
 
 // estimate is a running mean, and the mean distance from it.
@@ -89,7 +93,10 @@ func (f *Follower[T]) DrawOwn(now, show time.Duration) (value T, pose Pose, show
 func (f *Follower[T]) draw(now time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
 	elapsed := now - f.drawnAt
 	value, pose, ok = f.At(now - f.delay)
-	remaining := math.Exp(-float64(elapsed) / float64(blendTime))
+	if f.silence = max(0, f.silence-elapsed/2); ok && f.sample(f.count-1).pose.Velocity != (space.Vector{}) {
+		f.silence = min(max(f.silence, now-f.sample(f.count-1).at-f.transit.mean), slowestBlend)
+	}
+	remaining := math.Exp(-float64(elapsed) / float64(max(blendTime, f.silence)))
 	if !f.drawn || elapsed < 0 || pose.Teleports != f.guess.Teleports {
 		remaining = 0
 	}

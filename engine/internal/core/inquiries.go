@@ -128,6 +128,7 @@ func (p *Peer) followRole() {
 	t.promised = epoch
 	hosted := t.table.Select(func(e *entity.Entity) bool { return e.Hosted })
 	if epoch.Host == self {
+		p.mesh.Expect(wholeSize(hosted))
 		p.ask(slices.DeleteFunc(hosted, p.concluded), true)
 	} else if len(hosted) > 0 {
 		p.sendFinal(hosted, entity.AnyIndex, epoch.Host)
@@ -135,6 +136,15 @@ func (p *Peer) followRole() {
 			e.Conclude(p.now.Awake, entity.AnyIndex)
 		}
 	}
+}
+
+// wholeSize is about what entities' values take in frames, before there is anything to send deltas from.
+func wholeSize(entities []*entity.Entity) (size int) {
+	const head = 6
+	for _, e := range entities {
+		size += head + len(e.Newest().Body)
+	}
+	return size
 }
 
 func (p *Peer) ask(entities []*entity.Entity, newHost bool) {

@@ -89,6 +89,9 @@ func (m *Mesh) sendUnasked(link transport.Link, channel transport.Channel, packe
 // Budget is the bytes a second that this peer allows itself in all.
 func (m *Mesh) Budget() int { return int(m.uplink.Rate()) }
 
+// Expect says that every peer is about to be sent so many bytes of values.
+func (m *Mesh) Expect(bytes int) { m.uplink.Expect(bytes*len(m.sessions), m.now.Awake) }
+
 // Tight reports whether the uplink has lately been full.
 func (m *Mesh) Tight() bool { return m.uplink.Tight(m.now.Awake) }
 
