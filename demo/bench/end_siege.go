@@ -148,7 +148,7 @@ func (s *siege) drawEnemies(m *engine.Match) {
 	for e := range s.enemies.Smoothed(m) {
 		place := e.Value.Body.place()
 		if last, known := s.drawn[e.ID]; known {
-			if jump = max(jump, place.Distance(last)-stride); place.Distance(last) < stride/100 {
+			if jump = max(jump, place.Distance(last)-stride); place.Distance(last) < stride/10 {
 				still++
 			}
 		}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"syscall"
 	"time"
@@ -91,12 +93,15 @@ func (s *stage) worldCost(p span) string {
 // outage is that of the worst-off guest. The enemies move again once each has a value that dates from after the fault.
 func (s *stage) outage(struckAt int64, p span) string {
 	const margin = int64(time.Second / siegeRate / time.Microsecond) // the founder may begin one more frame
-	var resumed, still int64
+	var elected, resumed, still int64
 	for _, machine := range s.guests() {
 		ages := s.events(machine, enemiesAged)
 		first := slices.IndexFunc(ages, func(e event) bool { return e.at-e.number > struckAt+margin })
 		if first < 0 {
 			return playerName(machine) + " NEVER saw every enemy move again"
+		}
+		if hosts := s.events(machine, hostSeen); hosts[len(hosts)-1].at > struckAt {
+			elected = min(cmp.Or(elected, math.MaxInt64), hosts[len(hosts)-1].at-struckAt)
 		}
 		resumed = max(resumed, ages[first].at-struckAt)
 		for moves := s.events(machine, enemiesMoved); len(moves) > 1; moves = moves[1:] {
@@ -109,8 +114,8 @@ func (s *stage) outage(struckAt int64, p span) string {
 	for _, machine := range s.guests() {
 		amiss += len(slices.DeleteFunc(s.events(machine, enemiesAmiss), func(e event) bool { return !p.holds(e.at) }))
 	}
-	return fmt.Sprintf("all move again after %d ms, drawn still for %d ms, longest jump %d mm, %d draws with one lost or doubled",
-		resumed/1000, still/1000, slices.Max(s.numbers(p, enemyJumped, s.guests()...)), amiss)
+	return fmt.Sprintf("a new host after %d ms, all move again after %d ms, drawn still for %d ms, longest jump %d mm, %d draws with one lost or doubled",
+		elected/1000, resumed/1000, still/1000, slices.Max(s.numbers(p, enemyJumped, s.guests()...)), amiss)
 }
 
 // steering says how the subject's own avatar answered.

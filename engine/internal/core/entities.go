@@ -11,6 +11,9 @@ import (
 	"github.com/peerfray/peerfray/msgs"
 )
 
+// firstFrames is how long a game takes to learn that it hosts, and to run its loop.
+const firstFrames = 100 * time.Millisecond
+
 // entities is a peer's part in keeping entities' values. It lives here, and not with the game,
 // because a game that is not polling must lose none.
 type entities struct {
@@ -24,6 +27,10 @@ type entities struct {
 	host     msgs.PlayerID // when the table last followed
 	// arriving is the values that came with the snapshot that is being restored.
 	arriving *entity.Report
+	// A new host's game is about to move most of its world, so it defers streaming the standing
+	// values until deferredUntil, on the awake clock.
+	deferred      []*entity.Entity
+	deferredUntil time.Duration
 
 	inquiries
 }
@@ -44,6 +51,7 @@ func (p *Peer) stepEntities() {
 		p.followLedger()
 		p.followRole()
 		p.closeInquiries()
+		p.resumeDeferred()
 		p.sweepValues()
 	}
 }
@@ -81,6 +89,9 @@ func (p *Peer) followLedger() {
 	t.stale, t.host, t.table.Keep = false, ledger.Epoch.Host, 0
 	if t.host == self {
 		t.table.Keep = motion.History // for Admit
+	}
+	if t.host == self && formerHost != self {
+		t.deferredUntil = p.now.Awake + firstFrames
 	}
 	var gained, lost []*entity.Entity
 	for _, c := range t.table.Follow(p.listEntities, Sample{At: ledger.Time.Truncate(time.Millisecond), Arrived: now}) {
@@ -137,8 +148,21 @@ func (p *Peer) heldOf(player msgs.PlayerID, key msgs.ValueKey) *held {
 // resume streams the standing value of an entity of this peer's, with the time that it had, so that
 // everyone comes to hold it whether or not the game ever moves it.
 func (p *Peer) resume(e *entity.Entity) {
-	if h := p.heldOf(p.contact.Player, e.Key); p.entities.table.Find(e.Key) == e && e.Owner == p.contact.Player && (h == nil || !e.Moved()) {
+	if t := &p.entities; e.Hosted && p.now.Awake < t.deferredUntil {
+		t.deferred = append(t.deferred, e)
+	} else if h := p.heldOf(p.contact.Player, e.Key); p.entities.table.Find(e.Key) == e && e.Owner == p.contact.Player && (h == nil || !e.Moved()) {
 		p.stream(e.Key, *e.Newest(), mesh.FullShares())
+	}
+}
+
+func (p *Peer) resumeDeferred() {
+	if t := &p.entities; p.now.Awake >= t.deferredUntil {
+		for _, e := range t.deferred {
+			if e.Awaited == 0 {
+				p.resume(e)
+			}
+		}
+		t.deferred = nil
 	}
 }
 

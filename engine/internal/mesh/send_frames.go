@@ -31,7 +31,7 @@ func (s *Session) sendFrames() (next time.Duration, served bool) {
 	if carrier := s.carrier(); carrier != nil && carrier.link.Backlog(transport.Bikes) > maxBikesBacklog+int(s.rate()*s.RTT().Seconds()) {
 		return now + slowestTick, false
 	}
-	if s.Up() {
+	if demand.streaming {
 		in := s.feed()
 		in.beatGap = demand.beatGap
 		s.schedule.choose(in)
@@ -73,12 +73,21 @@ func (s *Session) demand() demand {
 		piecesAt: piecesAt,
 		probeAt:  s.live.probeDue(m.now.Awake, s.patience()),
 		// A peer that is down gets only beats, so that no pile of stale frames awaits it.
-		streaming: up && len(m.values.slots) > 0,
+		streaming: up && len(m.values.slots) > 0 && !s.deposed(),
 	}
 	if d.streaming {
 		d.tickAt, d.valuesAt = s.schedule.tickAt, s.schedule.due(s.feed())
 	}
 	return d
+}
+
+// deposed reports whether the peer is a host that fell silent, and this one has taken over.
+func (s *Session) deposed() bool {
+	if !s.live.hosting || !s.mesh.beat.Hosting {
+		return false
+	}
+	silent, limit := s.Silence()
+	return silent >= limit
 }
 
 func (s *Session) feed() feed {
