@@ -160,6 +160,25 @@ func TestUpgradesChangeAndMergeStates(t *testing.T) {
 	}
 }
 
+func TestUpgradeOfALoopsPrivateState(t *testing.T) {
+	old := engine.NewGame("raid", "1")
+	coins := engine.NewLoop[oldPurse](old, "director", 30, nil)
+	tb := newTable(t, old, 1, enginetest.Options{})
+	tb.frame = func(p *enginetest.Peer) {
+		tb.ok(coins.Run(p.Match, func(_ engine.Frame, purse *oldPurse) error { purse.Coins = 7; return nil }))
+	}
+	tb.pass(2 * time.Second)
+	save, err := tb.peers[0].Match.Save()
+	tb.ok(err)
+
+	game := engine.NewGame("raid", "2")
+	cents := engine.NewLoop(game, "director", 30, func() newPurse { return newPurse{Limit: 9} })
+	expectRefused(t, game, save, `state "director" does not fit`)
+	engine.UpgradeLoop(cents, func(old oldPurse, purse *newPurse) error { purse.Cents = 100 * old.Coins; return nil })
+	got := *cents.Private(resume(t, game, save).peers[1].Match)
+	tb.must(got == newPurse{700, 9}, "it resumed as %+v", got)
+}
+
 func TestBadUpgradeIsReported(t *testing.T) {
 	save := savedBank(t)
 	nothing := func(oldPurse, *newPurse) error { return nil }

@@ -15,9 +15,8 @@ const (
 	// not see. Beyond snapDelay it is not the network that has changed but a clock.
 	growDelay, shrinkDelay = 10, 30
 	snapDelay              = 500 * time.Millisecond
-	// blendTime is how long a wrong guess takes to shrink to 1/e.
-	// After a silence, such as a change of host, it takes as long as the silence did, up to
-	// slowestBlend, so that the body does not seem to dash.
+	// blendTime is how long a wrong guess takes to shrink to 1/e. After a silence, such as a change
+	// of host, it takes as long as the silence did, up to slowestBlend, so that the body does not seem to dash.
 	blendTime    = 100 * time.Millisecond
 	slowestBlend = 400 * time.Millisecond
 )

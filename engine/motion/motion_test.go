@@ -100,6 +100,19 @@ func TestWrongGuessIsBlendedAway(t *testing.T) {
 	}
 }
 
+func TestBodyDoesNotDashAfterItsWorldHasStoodStill(t *testing.T) {
+	// It moves at 100, and nobody runs it for 400 ms, as when the host changes.
+	xs := drawn(4*time.Second, func(at time.Duration) (Pose, bool) {
+		run := at - min(max(at-time.Second, 0), 400*ms)
+		return Pose{Position: space.Vector{X: 100 * run.Seconds()}, Velocity: space.Vector{X: 100}}, at < time.Second || at > 1400*ms
+	})
+	for i := range xs[1:] {
+		if step := xs[i+1] - xs[i]; step < -0.5 || step > 1.5 {
+			t.Fatalf("frame %d moves by %v, where 1 is usual", i, step)
+		}
+	}
+}
+
 func TestTeleportIsNotBlended(t *testing.T) {
 	xs := drawn(2*time.Second, func(at time.Duration) (Pose, bool) {
 		if at < time.Second {

@@ -107,6 +107,17 @@ func TestAQueueIsTheUplinksOnlyIfMostLinksShowItOnTheWayOut(t *testing.T) {
 	}
 }
 
+func TestExpectedBytesRaiseTheRateOnlyOfAnUplinkThatHasNotBeenFull(t *testing.T) {
+	const now = time.Hour
+	fresh, full := NewUplink(), NewUplink()
+	full.Survey([]*Gauge{queued(300*ms, 0, now)}, 1, 0, now)
+	before := full.Rate()
+	fresh.Expect(1<<20, now)
+	if full.Expect(1<<20, now); fresh.Rate() != boldestRate || full.Rate() != before {
+		t.Errorf("a fresh uplink allows %v, and a full one %v after %v", fresh.Rate(), full.Rate(), before)
+	}
+}
+
 func TestTheLogGoesFirstAndBulkStillGetsAThird(t *testing.T) {
 	for name, c := range map[string]struct {
 		rivals      []Class
