@@ -72,3 +72,23 @@ func TestDefaultPageIsATerminalOnAnyHost(t *testing.T) {
 		t.Errorf("after the exit, the page threw %q", thrown)
 	}
 }
+
+// Games read their own settings from the page's link, so it must reach them whole.
+func TestAnExportedPagesOwnLinkHostsOrJoins(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	_, tracker := startTracker(t, lanAddress+":0")
+	host := &plainHost{folder: t.TempDir()}
+	must(t, page.New(t.Context(), page.Options{Main: "github.com/peerfray/peerfray/demo/e2e/hostorjoin"}).Export(t.Context(), host.folder, tracker))
+	link, founder := serveOnLAN(t, host)+hostedAt+"index.html?level=2", startChromium(t)
+	founder.do(chromedp.Navigate(link))
+	founder.awaitText("#console", "Opened at "+link)
+	founder.awaitText("#console", "1 present")
+	invite := evaluate[string](founder, `document.getElementById("console").innerText.match(/Invite (\S+)/)[1]`)
+
+	guest := founder.newTab()
+	guest.do(chromedp.Navigate(invite))
+	guest.awaitText("#console", "Opened at "+invite)
+	guest.awaitText("#console", "2 present")
+}

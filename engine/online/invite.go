@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func parseInvite(text, tracker string) (target *invitation, err error) {
 	if len(text) > maxInvite {
 		return nil, fmt.Errorf("an invite is at most %d bytes, and this has %d", maxInvite, len(text))
 	}
-	text, place, meets := strings.Cut(strings.Trim(text, wrapping), placeMark)
+	text, place, meets := strings.Cut(strings.Trim(cmp.Or(pageInvite(text), text), wrapping), placeMark)
 	target = &invitation{}
 	switch code, notCode := msgs.ParseCode(strings.TrimRight(text, "/")); {
 	case text == "":

@@ -164,9 +164,10 @@ func Join(ctx context.Context, game *engine.Game, invite string, options Options
 	return d.await(ctx)
 }
 
-// HostOrJoin is [Host] if the invite is empty, and otherwise [Join].
+// HostOrJoin is [Host] if the invite is empty, or is the link of an exported page that names no
+// match. Otherwise it is [Join].
 func HostOrJoin(ctx context.Context, game *engine.Game, invite string, options Options) (*engine.Match, error) {
-	if invite == "" {
+	if pageInvite(invite) == "" {
 		return Host(ctx, game, options)
 	}
 	return Join(ctx, game, invite, options)

@@ -23,7 +23,7 @@ func Enter(ctx context.Context, game *engine.Game, options online.Options) (*eng
 }
 
 // Invite returns the program's first argument, or "" if it has none. In a browser it returns the
-// link that the page was opened at, or "" if the page is exported with a tracker and names no match.
+// link that the page was opened at. If an exported page's link names no match, [online.HostOrJoin] hosts one.
 func Invite() string {
 	if len(os.Args) < 2 {
 		return ""

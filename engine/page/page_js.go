@@ -29,14 +29,8 @@ func (*Page) Pack(context.Context, string) error { return errInBrowser }
 // own is set by loadGame in peerfray.js. It is undefined if something else started the program.
 var own = js.Global().Get("peerfrayPage")
 
-// Invite returns the link to the match that the page was opened for, or "" if the page is on static
-// hosting and names no match.
-func Invite() string {
-	if own.Truthy() {
-		return own.Get("invite").String()
-	}
-	return js.Global().Get("location").Get("href").String()
-}
+// Invite returns the link that the page was opened at.
+func Invite() string { return js.Global().Get("location").Get("href").String() }
 
 // Tracker returns the page's tracker, if it has one: that in its address, that given to Export,
 // or the one that serves it.

@@ -100,6 +100,7 @@ async function introducePage(build) {
   Reflect.set(globalThis, "peerfrayPage", {
     tracker: named || served ? trackerOf(build) : "",
     address: build.exported ? ownAddress() : "",
+    link: location.href,
     invite: build.exported && !served ? await findInvite(build) : location.href,
     identity: () => keptSeat().identity,
     keepIdentity: (/** @type {string} */ identity) => keepSeat({ identity, inUse: true }),
