@@ -205,3 +205,18 @@ func TestARuleCanLetPlayersTakeFromAnOwnerWhoHasGoneQuiet(t *testing.T) {
 	tb.ok(tb.sim.Run(2 * time.Second))
 	tb.expect(taker, engine.OK)(drones.Take(taker.Match, id))
 }
+
+func TestAHostThatTakesFromADeadOwnerDoesNotWaitForIt(t *testing.T) {
+	game := engine.NewGame("swarm", "1")
+	drones := engine.NewEntities[drone](game, "drone", engine.PassToHost).WithTake(nil)
+	tb := newTable(t, game, 3, enginetest.Options{})
+	host, owner := tb.peers[0], tb.peers[1]
+	id := spawn(tb, drones, owner, 1)[0]
+	tb.agreeOn(drones, 1)
+	owner.Kill()
+	tb.ok(tb.sim.Run(time.Second))
+	request := tb.sent(drones.Take(host.Match, id))
+	tb.pass(300 * time.Millisecond)
+	told := slices.ContainsFunc(seen[engine.Confirmed](tb, host), func(e engine.Confirmed) bool { return e.Request == request })
+	tb.must(told, "the host's events are still held up")
+}

@@ -34,7 +34,7 @@ type inquiry struct {
 	entities []*entity.Entity
 	awaited  []msgs.PlayerID
 	// insisted are awaited even while they are silent. A peer that has just caught up with the log
-	// may not hear them yet. A new host insists on nobody: it knows who answered its claim.
+	// may not hear them yet. A host insists on nobody: it knows who answers its claim and its entries.
 	insisted []msgs.PlayerID
 	index    uint64        // of the log when it opened
 	until    time.Duration // on the awake clock
@@ -158,7 +158,7 @@ func (p *Peer) ask(entities []*entity.Entity, newHost bool) {
 	q := &inquiry{number: t.last, entities: entities, awaited: players, index: ledger.Mark.Index, until: p.now.Awake + longestInquiry}
 	for _, player := range players {
 		former := func(e *entity.Entity) bool { return e.Former == player }
-		if !newHost && (ledger.Roster.Find(player).Votes || slices.ContainsFunc(entities, former)) {
+		if !newHost && t.host != p.contact.Player && (ledger.Roster.Find(player).Votes || slices.ContainsFunc(entities, former)) {
 			q.insisted = append(q.insisted, player)
 		}
 	}
