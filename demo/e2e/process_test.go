@@ -48,6 +48,8 @@ func within(t testing.TB, limit time.Duration, what string, holds func() bool) {
 type event struct {
 	Event, Player, Name, Code, Invite, Host, Reason, Hash, Kind, Message, From, Text string
 
+	Heroes, Enemies map[string]figure // of Horde's scene
+
 	T, Epoch, Index, Pickup int64
 	Seat                    int
 	Forked                  bool
@@ -67,6 +69,12 @@ type playerStats struct {
 	Score, Updates      int
 	Away                bool
 	MaxGapMS            int64 `json:"max_gap_ms"`
+}
+
+type figure struct {
+	X, Y  float64
+	Kills int
+	Ready bool
 }
 
 // process is a running command, and all that it has printed.
