@@ -64,7 +64,7 @@ func (b *tab) typeLine(line string) {
 }
 
 // serveOnLAN serves a handler at the namespace's LAN address, where a page is not a secure context.
-func serveOnLAN(t *testing.T, handler http.Handler) string {
+func serveOnLAN(t testing.TB, handler http.Handler) string {
 	listener, err := net.Listen("tcp", lanAddress+":0")
 	must(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}

@@ -12,6 +12,7 @@ const game = defineGame({
 });
 
 function equal(got, want) {
+  document.title = new Error("the last check").stack; // for the report, if what follows hangs
   if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
 }
 
