@@ -49,7 +49,7 @@ func TestFounderComesBackAsItWas(t *testing.T) {
 	b.close()
 	browser.do(chromedp.Navigate(tracker + "/healthz"))
 	browser.awaitTrue("the closed tab has let go of its key", `JSON.parse(localStorage["peerfray.spare.`+back.Code+`"]).heldUntil <= Date.now()`)
-	if again := browser.play(tracker+"/"+back.Code, "Ada", ""); again.ID != founder.ID {
+	if again := browser.play(tracker+"/"+back.Code, "Ada", ""); again.ID != founder.ID || !again.Admin {
 		t.Errorf("was %+v, and in a new tab is %+v", founder, again)
 	}
 }

@@ -140,7 +140,7 @@ func (p *process) story() string {
 	var story strings.Builder
 	for _, e := range p.all("") {
 		if !slices.Contains([]string{"confirmed", "stats", "refused", "settled"}, e.Event) {
-			fmt.Fprintf(&story, "%d %s %.8s %s %.8s %d %t %s %s\n", e.T%100000, e.Event, e.Player, e.Name, e.Host, e.Epoch, e.Forked, e.Reason, e.Message)
+			fmt.Fprintf(&story, "%d %s %.8s %s %.8s %d %t %s %s\n", e.T%100000, e.Event, e.Player, e.Name, e.Host, e.Epoch, e.Forked, e.Reason, e.Message+e.Text)
 		}
 	}
 	return story.String()
