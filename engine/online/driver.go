@@ -206,10 +206,13 @@ func (d *driver) await(ctx context.Context) (*engine.Match, error) {
 func (d *driver) run() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var events []transport.Event
-	for {
+	var (
+		events []transport.Event
+		load   load
+	)
+	for arrivals := d.network.Events(); ; {
 		select {
-		case event := <-d.network.Events():
+		case event := <-arrivals:
 			events = append(events, event)
 		case <-d.wake:
 		case <-timer.C:
@@ -218,6 +221,7 @@ func (d *driver) run() {
 		for len(events) < maxBatch && len(d.network.Events()) > 0 {
 			events = append(events, <-d.network.Events())
 		}
+		began := d.Now()
 		next, closed := d.step(events)
 		if closed {
 			return
@@ -228,7 +232,13 @@ func (d *driver) run() {
 		}
 		clear(events)
 		events = events[:0]
-		timer.Reset(next - d.Now())
+		now := d.Now()
+		if arrivals = d.network.Events(); sharesThread {
+			if rest := load.add(began, now); rest > 0 {
+				arrivals, next = nil, now+rest // packets wait, and go in together
+			}
+		}
+		timer.Reset(next - now)
 	}
 }
 

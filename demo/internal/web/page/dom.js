@@ -41,7 +41,7 @@ export function setText(id, text) {
  * @returns {void}
  */
 export function show(id, shown) {
-  element(id, HTMLElement).hidden = !shown;
+  element(id, HTMLElement).toggleAttribute("hidden", !shown);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { seatColour } from "./colours.js";
 import { ITEMS } from "./draw-level.js";
 import { FLYING } from "./draw-ships.js";
-import { at, label, pen, ring, TAU } from "./pen.js";
+import { at, FONT_SIZE, label, pen, ring, TAU } from "./pen.js";
 
 const BLAST_RADIUS = 150;
 const BUBBLE_MS = 4500;
@@ -74,11 +74,11 @@ function drawEffect(sight, progress) {
  * @returns {void}
  */
 function drawBubble(text) {
-  Object.assign(pen, { font: "600 16px system-ui, sans-serif", fillStyle: "#f4f7ffe6" });
+  pen.fillStyle = "#f4f7ffe6";
   const half = pen.measureText(text).width / 2 + 10;
   pen.beginPath();
   pen.roundRect(-half, -90, 2 * half, 28, 9);
   for (const [i, [x, y]] of [[-6, -62], [6, -62], [0, -54]].entries()) pen[i ? "lineTo" : "moveTo"](x, y);
   pen.fill();
-  label(text, -75, "#0b1120", 16);
+  label(text, -75, "#0b1120", FONT_SIZE);
 }

@@ -2,7 +2,7 @@ import { drawEffects } from "./draw-effects.js";
 import { drawLevel, drawThing } from "./draw-level.js";
 import { drawBolt, drawShip } from "./draw-ships.js";
 import { drawWeather } from "./draw-weather.js";
-import { at, canvas, pen } from "./pen.js";
+import { at, canvas, FONT_SIZE, pen } from "./pen.js";
 
 /** How many units of the arena the screen's diagonal spans, at most, and how small a unit may get. */
 const VIEW = 1750;
@@ -67,5 +67,5 @@ function aimCamera({ bounds: [left, top, right, bottom] }, own) {
   camera.y = centre(own?.y ?? 0, top, bottom, innerHeight);
   pen.setTransform(camera.scale * ratio, 0, 0, camera.scale * ratio, width / 2, height / 2);
   pen.translate(-camera.x, -camera.y);
-  Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineCap: "round" });
+  Object.assign(pen, { font: `600 ${FONT_SIZE}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle", lineJoin: "round", lineCap: "round" });
 }

@@ -15,9 +15,11 @@ import { openReplay, replayStep, showViewer } from "./viewer.js";
 
 /** A hidden tab gets no animation frames, so a timer keeps its ship in the fight. */
 const HIDDEN_FRAME_MS = 100;
+const SLOW_FRAME_MS = 50;
 
 const replay = new URLSearchParams(location.search).get("replay");
 let playing = false;
+let animatedAt = 0;
 /** @type {Level | undefined} */
 let level;
 
@@ -72,9 +74,16 @@ function startPlaying() {
   showPopup("");
 }
 
-/** @returns {void} */
+/**
+ * A browser draws ahead of other tasks, so on a slow device packets would pile up behind the
+ * frames. After a slow frame, the next is asked for from the back of the queue.
+ * @returns {void}
+ */
 function animate() {
-  requestAnimationFrame(animate);
+  const now = performance.now();
+  if (now - animatedAt < SLOW_FRAME_MS) requestAnimationFrame(animate);
+  else setTimeout(() => requestAnimationFrame(animate));
+  animatedAt = now;
   frame();
 }
 

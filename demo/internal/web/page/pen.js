@@ -3,6 +3,8 @@ import { element } from "./dom.js";
 export const TAU = 2 * Math.PI;
 export const canvas = element("arena", HTMLCanvasElement);
 export const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+/** Changing the font is slow, so all text is scaled from one size. */
+export const FONT_SIZE = 16;
 
 /**
  * Paints with the origin at a place, and leaves the pen as it was.
@@ -68,6 +70,9 @@ export function rectangle([left, top, right, bottom], fill, edge) {
  * @returns {void}
  */
 export function label(text, y, colour, size) {
-  Object.assign(pen, { fillStyle: colour, font: `600 ${size}px system-ui, sans-serif` });
-  pen.fillText(text, 0, y);
+  pen.save();
+  pen.transform(size / FONT_SIZE, 0, 0, size / FONT_SIZE, 0, y);
+  pen.fillStyle = colour;
+  pen.fillText(text, 0, 0);
+  pen.restore();
 }
