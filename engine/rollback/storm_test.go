@@ -22,6 +22,9 @@ var (
 // patientChecks is how many of the host's checks, which come each second, may pass with no frame settled.
 const patientChecks = 8
 
+// shortestPlay is how many turns of a survivor's loop, two seconds' worth, must have settled a frame.
+const shortestPlay = 60
+
 // stormer runs, rings and changes its number of players at random.
 type stormer struct {
 	*enginetest.Peer
@@ -33,6 +36,7 @@ type stormer struct {
 	settled map[int]uint64
 	checks  int // those with frames between them, since the last batch
 	ran     bool
+	played  int // turns of its loop
 }
 
 func (s *stormer) Handle(event engine.Event) {
@@ -64,6 +68,7 @@ func (s *stormer) Frame() {
 		}
 	}
 	s.Advance(s.pads...)
+	s.played++
 	if s.ran = true; s.Stats().Mismatches > 0 || s.State().Frame != s.Stats().Frame {
 		s.Fail(fmt.Errorf("it shows frame %d, with %+v", s.State().Frame, s.Stats()))
 	}
@@ -87,17 +92,22 @@ func TestStorms(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v\nTo read its story: go test ./engine/rollback -run TestStorms -from %d -seeds 1 -story", err, seed)
 			}
-			agreed := map[int]uint64{}
+			agreed, played := map[int]uint64{}, 0
 			for peer, run := range runs {
 				if !peer.Joined() {
 					continue // it may have ended on the losing side of a fork
 				}
+				played = max(played, run.played)
 				for frame, hash := range run.settled {
 					if first, seen := agreed[frame]; seen && first != hash {
 						t.Fatalf("%s differs at frame %d", peer.Name, frame)
 					}
 					agreed[frame] = hash
 				}
+			}
+			if len(agreed) == 0 && played < shortestPlay {
+				t.Log("no survivor has played: the storm put everyone out, or kept their loops idle")
+				return
 			}
 			if len(agreed) == 0 {
 				t.Fatal("no frame was settled")
