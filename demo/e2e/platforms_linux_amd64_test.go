@@ -17,22 +17,23 @@ type platform struct {
 	env, runner []string
 }
 
-// Each further platform compiles Go's library again, so arm64 and v3 run only with -platforms.
+// Each platform compiles Go's library again. So v3, which fuses floats as arm64 does, runs only with -platforms.
 func TestHockeyGivesOneHashEverywhere(t *testing.T) {
 	if !runsAll() && !*everyPlatform {
-		t.Skip("it is slow, and needs node; set PEERFRAY_ALL=1 to run it")
+		t.Skip("it is slow, and needs node and qemu-aarch64; set PEERFRAY_ALL=1 to run it")
 	}
 	t.Parallel()
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	must(t, err)
 	frames, platforms := 50_000, []platform{
 		{"amd64", []string{"GOAMD64=v1"}, nil},
+		{"arm64", []string{"GOARCH=arm64"}, []string{"qemu-aarch64"}},
 		// It is built as pages are, to share their cache.
 		{"wasm", []string{"GOOS=js", "GOARCH=wasm", "GOFLAGS=-trimpath"}, []string{"node", filepath.Join(strings.TrimSpace(string(root)), "lib/wasm/wasm_exec_node.js")}},
 	}
 	if *everyPlatform {
 		frames = 1_000_000
-		platforms = append(platforms, platform{"v3", []string{"GOAMD64=v3"}, nil}, platform{"arm64", []string{"GOARCH=arm64"}, []string{"qemu-aarch64"}})
+		platforms = append(platforms, platform{"v3", []string{"GOAMD64=v3"}, nil})
 	}
 	var hashes []string
 	for _, p := range platforms {
