@@ -100,7 +100,7 @@ func (f *Follower[T]) draw(now time.Duration) (value T, pose Pose, shown time.Du
 		remaining = 0
 	}
 	f.shift, f.twist = f.shift.Scale(remaining), f.twist.Scale(remaining)
-	f.drawn, f.drawnAt, f.guess = ok, now, pose
+	f.drawn, f.drawnAt, f.guess, f.news = ok, now, pose, false
 	pose.Position, pose.Orientation = pose.Position.Add(f.shift), pose.Orientation.Turned(f.twist)
 	return value, pose, now - f.delay, ok
 }
@@ -108,8 +108,12 @@ func (f *Follower[T]) draw(now time.Duration) (value T, pose Pose, shown time.Du
 // absorbNews asks again about the time that was last drawn. Whatever the answer has changed
 // by would show as a jump.
 func (f *Follower[T]) absorbNews() {
-	_, better, _ := f.At(f.drawnAt - f.delay)
-	f.absorb(f.guess, better)
+	if !f.news {
+		return
+	}
+	if _, better, _ := f.At(f.drawnAt - f.delay); better != f.guess {
+		f.absorb(f.guess, better)
+	}
 }
 
 func (f *Follower[T]) absorb(was, is Pose) {

@@ -1,7 +1,6 @@
 package motion
 
 import (
-	"sort"
 	"time"
 
 	"github.com/peerfray/peerfray/msgs/space"
@@ -23,6 +22,7 @@ type Track[T any] struct {
 	ring         []sample[T]
 	first, count int
 	usualGap     time.Duration
+	news         bool // is set by Add, and cleared by a Follower that draws
 }
 
 type sample[T any] struct {
@@ -57,7 +57,7 @@ func (t *Track[T]) Add(at time.Duration, value T, pose Pose) {
 		t.ring, t.first = ring, 0
 	}
 	*t.sample(t.count) = sample[T]{at, value, pose}
-	t.count++
+	t.count, t.news = t.count+1, true
 }
 
 func (t *Track[T]) learnGap(gap time.Duration) {
@@ -74,7 +74,10 @@ func (t *Track[T]) At(at time.Duration) (value T, pose Pose, ok bool) {
 	if t.count == 0 {
 		return value, pose, false
 	}
-	next := sort.Search(t.count, func(i int) bool { return t.sample(i).at > at })
+	next := t.count
+	for next > 0 && t.sample(next-1).at > at { // the time is nearly always among the last few
+		next--
+	}
 	if next == 0 {
 		return t.sample(0).value, t.sample(0).pose, true
 	}
