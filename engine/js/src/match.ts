@@ -209,6 +209,7 @@ export class Match<G extends Game = Game> {
    * function that stops that. In React: `useSyncExternalStore(match.subscribe, () => match.state)`.
    */
   readonly subscribe = (listener: () => void): (() => void) => {
+    expect("a listener", listener, "function");
     const own = () => listener(); // the same function may be subscribed twice
     this.#subscribers.add(own);
     return () => void this.#subscribers.delete(own);
@@ -221,6 +222,7 @@ export class Match<G extends Game = Game> {
    */
   simulate(step: (frame: Frame, memory: TypesOf<G>["memory"]) => void): void {
     if (!this.#game.world) invalid("match.simulate needs a game that was defined with a world");
+    expect("the step", step, "function");
     this.#step = (before, number, time, length) => {
       let after = before;
       this.#safely(() => {

@@ -16,7 +16,12 @@ interface Edit {
   /** Made at the first write. */
   copy: Container | undefined;
   /** The values that were written, and the drafts of those that were read. */
-  touched: Map<string, unknown> | undefined;
+  touched: Container | undefined;
+  /** The keys that were written, or have a write below them. The rest need no sealing. */
+  changed: Set<string> | undefined;
+  /** Where the base was read from. */
+  readonly parent: Edit | undefined;
+  readonly key: string;
   gainedKeys: boolean;
   sealed: unknown;
   readonly rule: { over: boolean };
@@ -26,7 +31,7 @@ interface Edit {
 export function produce<T extends object>(base: T, change: (draft: T) => void): T {
   const rule = { over: false };
   try {
-    const root = draft(base as Container, rule);
+    const root = draft(base as Container, rule, undefined, "");
     change(root as T);
     return seal(root, ["state"]) as T;
   } finally {
@@ -53,8 +58,18 @@ export function freeze<T>(value: T): T {
   return value;
 }
 
-function draft(base: Container, rule: Edit["rule"]): object {
-  const edit: Edit = { base, copy: undefined, touched: undefined, gainedKeys: false, sealed: undefined, rule };
+function draft(base: Container, rule: Edit["rule"], parent: Edit | undefined, key: string): object {
+  const edit: Edit = {
+    base,
+    copy: undefined,
+    touched: undefined,
+    changed: undefined,
+    parent,
+    key,
+    gainedKeys: false,
+    sealed: undefined,
+    rule,
+  };
   // A proxy is an array only if its target is.
   return new Proxy(Array.isArray(base) ? [edit] : edit, traps);
 }
@@ -65,13 +80,22 @@ const shallow = (base: Container) => (Array.isArray(base) ? [...base] : { ...bas
 
 function writable(edit: Edit): Container {
   if (edit.rule.over) throw new PeerfrayError("invalid", "the state was changed after its rule had returned");
-  edit.copy ??= shallow(edit.base);
+  if (!edit.copy) {
+    edit.copy = shallow(edit.base);
+    markChanged(edit.parent, edit.key);
+  }
   return edit.copy;
 }
 
+function markChanged(edit: Edit | undefined, key: string): void {
+  if (!edit) return;
+  if (!edit.changed) markChanged(edit.parent, edit.key);
+  edit.changed = (edit.changed ?? new Set<string>()).add(key);
+}
+
 function touch(edit: Edit, key: string, value: unknown): unknown {
-  edit.touched ??= new Map();
-  edit.touched.set(key, value);
+  edit.touched ??= Object.create(null) as Container;
+  edit.touched[key] = value;
   return value;
 }
 
@@ -79,7 +103,7 @@ function read(edit: Edit, key: string): unknown {
   const value = current(edit)[key];
   if (typeof value !== "object" || value === null) return value;
   if (key === "__proto__") return undefined;
-  return edit.touched?.get(key) ?? touch(edit, key, draft(value as Container, edit.rule));
+  return edit.touched?.[key] ?? touch(edit, key, draft(value as Container, edit.rule, edit, key));
 }
 
 function write(edit: Edit, key: string | symbol, value: unknown): true {
@@ -88,6 +112,7 @@ function write(edit: Edit, key: string | symbol, value: unknown): true {
   edit.gainedKeys ||= !Object.hasOwn(copy, key);
   copy[key] = value;
   touch(edit, key, value);
+  markChanged(edit, key);
   return true;
 }
 
@@ -148,7 +173,8 @@ function sealEdit(edit: Edit, path: Path): unknown {
   const { base } = edit;
   const isArray = Array.isArray(base);
   let { copy } = edit;
-  for (const [key, value] of edit.touched ?? []) {
+  for (const key of edit.changed ?? []) {
+    const value = edit.touched?.[key];
     if (copy && !Object.hasOwn(copy, key)) continue; // it was removed afterwards
     if (isArray && key === "length") continue;
     if (isArray && !(Number(key) >= 0)) unshareable([...path, key], "is not an index of the array");
