@@ -30,7 +30,7 @@ const (
 
 // door is a native peer's HTTP server.
 type door struct {
-	listener net.Listener
+	listener *pacedListener
 	bound    netip.AddrPort
 	public   string
 
@@ -48,7 +48,7 @@ func openDoor(ctx context.Context, options *Options) (*door, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &door{listener: listener, bound: listener.Addr().(*net.TCPAddr).AddrPort(), closing: make(chan struct{})}
+	d := &door{listener: newPacedListener(listener), bound: listener.Addr().(*net.TCPAddr).AddrPort(), closing: make(chan struct{})}
 	d.public = d.linkAt(lanAddress())
 	if err := d.goPublic(ctx, options); err != nil {
 		d.close()
@@ -106,6 +106,9 @@ func (d *door) address() netip.Addr { return d.bound.Addr() }
 
 func (d *door) forwardedPort() netip.AddrPort { return d.forwarded }
 
+// pace says whether the owner's uplink is full.
+func (d *door) pace(tight bool) { d.listener.tight.Store(tight) }
+
 // serve offers guests this peer's STUN servers, but not its TURN credentials.
 func (d *door) serve(owner *driver) {
 	options, stun := &owner.options, slices.DeleteFunc(slices.Clone(owner.servers), transport.ICEServer.Relays)
@@ -116,7 +119,7 @@ func (d *door) serve(owner *driver) {
 		Door: &tracker.Door{Code: owner.handle.Peer.Code(), Owner: owner.address()}, URLs: []string{d.public}, Page: options.Page,
 		ICEServers: func(msgs.Code, transport.Address, string) []transport.ICEServer { return stun },
 	})
-	d.server = &http.Server{Handler: d.tracker, ReadHeaderTimeout: headerTime, IdleTimeout: idleTime}
+	d.server = &http.Server{Handler: d.tracker, ReadHeaderTimeout: headerTime, IdleTimeout: idleTime, ConnState: paceSignalling}
 	d.serving.Go(func() { _ = d.server.Serve(d.listener) }) // it ends when the door closes
 	if options.Inherit != "" {
 		d.serving.Go(func() { d.inherit(options.Inherit) })

@@ -1,0 +1,76 @@
+//go:build !js
+
+package online
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// pacedRate, in bytes a second, is a quarter of the thinnest uplink that can carry a match. A newcomer's
+	// first offer fits in the burst, and the rest are through before they expire.
+	pacedRate  = 8 << 10
+	pacedBurst = 3 << 10
+	// writeOverhead is the IP and TCP headers of one segment.
+	writeOverhead = 52
+)
+
+// pacedListener spreads out a door's signalling while its owner's uplink is full. The signalling for all of
+// a newcomer's links passes the door at once, outside the mesh's budget, and on a thin uplink it would
+// hold everybody's packets up for half a second.
+type pacedListener struct {
+	net.Listener
+	tight   atomic.Bool
+	limiter *rate.Limiter
+}
+
+func newPacedListener(listener net.Listener) *pacedListener {
+	return &pacedListener{Listener: listener, limiter: rate.NewLimiter(pacedRate, pacedBurst)}
+}
+
+func (l *pacedListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	c := &pacedConn{Conn: conn, listener: l}
+	c.open, c.cancel = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// paceSignalling is an [http.Server.ConnState]. It picks the WebSockets that leave this machine: a page
+// would take minutes at this pace.
+func paceSignalling(conn net.Conn, state http.ConnState) {
+	if c, ok := conn.(*pacedConn); ok && state == http.StateHijacked {
+		c.paced.Store(!c.RemoteAddr().(*net.TCPAddr).IP.IsLoopback())
+	}
+}
+
+type pacedConn struct {
+	net.Conn
+	listener *pacedListener
+	paced    atomic.Bool
+	open     context.Context // ends with the connection
+	cancel   context.CancelFunc
+}
+
+func (c *pacedConn) Write(data []byte) (int, error) {
+	if c.paced.Load() && c.listener.tight.Load() {
+		for owed := len(data) + writeOverhead; owed > 0; owed -= pacedBurst {
+			if c.listener.limiter.WaitN(c.open, min(owed, pacedBurst)) != nil {
+				return 0, net.ErrClosed
+			}
+		}
+	}
+	return c.Conn.Write(data)
+}
+
+func (c *pacedConn) Close() error {
+	c.cancel()
+	return c.Conn.Close()
+}
