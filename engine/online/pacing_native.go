@@ -13,7 +13,7 @@ import (
 
 const (
 	// pacedRate, in bytes a second, is a quarter of the thinnest uplink that can carry a match. A newcomer's
-	// first offer fits in the burst, and the rest are through before they expire.
+	// first link fits in the burst, and the rest are through before they expire.
 	pacedRate  = 8 << 10
 	pacedBurst = 3 << 10
 	// writeOverhead is the IP and TCP headers of one segment.

@@ -3,6 +3,7 @@ package online
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
@@ -36,6 +37,9 @@ const (
 	askAgainEvery = 2 * time.Second
 	// claimAgainAfter is how soon a new host repeats a claim that overtook the others' pledges.
 	claimAgainAfter = 250 * time.Millisecond
+	// offersFirst has a newcomer skip its first knocks, which saves a trip through the tracker. The end
+	// that offers also chooses the route, and only a native one gives a direct route a head start.
+	offersFirst = runtime.GOOS != "js"
 )
 
 // tendTrackers runs after every step.
@@ -205,10 +209,15 @@ func (d *driver) receive(s *trackerSession, packet signal.Packet) {
 }
 
 func (d *driver) meetMembers(s *trackerSession, entered *signal.Entered) {
+	// A door would have to pass every offer on at once, through a home's uplink.
+	offers := offersFirst && !d.introduced && !s.isDoor()
 	if d.introduced, s.lostAt = true, 0; entered.RelayOnly {
 		d.hideAddresses()
 	}
-	for _, member := range entered.Members {
+	for i, member := range entered.Members {
+		if offers && i < msgs.MaxPlayers && member != d.address() {
+			d.network.Offer(member)
+		}
 		d.handle.Peer.Introduce(member)
 		d.firstNamed = cmp.Or(d.firstNamed, member)
 		d.othersNamed = d.othersNamed || member != d.firstNamed
