@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/peerfray/peerfray/demo/internal/game"
@@ -123,6 +125,9 @@ func benchmarkViewer(b *testing.B, file string) {
 	link := server.awaitText(`http://\S+`)
 	awaitBuild(b, link+"ABCDEFGH")
 	page := startChromium(b)
+	// chromedp watches the network, and for that Chromium keeps a copy of all that the page fetches.
+	_, err := chromedp.Call(page.ctx, network.Disable, cdp.Empty{})
+	must(b, err)
 	script := func(body string) float64 {
 		result, err := chromedp.Run(page.ctx, chromedp.Evaluate[float64]("(async () => {"+frameWith+body+"})()", chromedp.EvalAwaitPromise))
 		must(b, err)
