@@ -2,10 +2,12 @@ package engine
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"time"
 
 	"github.com/peerfray/peerfray/engine/motion"
+	"github.com/peerfray/peerfray/msgs"
 	"github.com/peerfray/peerfray/msgs/space"
 )
 
@@ -15,6 +17,8 @@ const (
 	// correctionTime is how long a correction takes to shrink to 1/e.
 	correctionTime = 80 * time.Millisecond
 )
+
+var errLargeInput = msgs.ErrTooLarge.Because("an avatar's input takes at most 15 bytes")
 
 // Corrections says how well a player has predicted its avatar.
 type Corrections struct {
@@ -44,6 +48,7 @@ type prediction[S any, I comparable] struct {
 }
 
 // Drive gives this player's input. Call it after each [Match.Poll], whether or not a key is held.
+// An input that cannot be sent is an error, and changes nothing.
 func (a *Avatars[S, I]) Drive(m *Match, input I) error {
 	if a.bodies.channel.game != m.game {
 		return errOtherGame
@@ -52,6 +57,11 @@ func (a *Avatars[S, I]) Drive(m *Match, input I) error {
 		return ErrNotPlaying
 	}
 	p, due := local[prediction[S, I]](m, a), a.frames.at(m, m.polledClock)
+	if input != p.next {
+		if err := a.checkInput(m, input); err != nil {
+			return err
+		}
+	}
 	if gap := due - p.frame; gap > inputsSent || gap < -inputsSent { // the game has been away, and held no key
 		*p = prediction[S, I]{frame: due - 1, corrections: p.corrections}
 	}
@@ -77,6 +87,19 @@ func (a *Avatars[S, I]) Drive(m *Match, input I) error {
 		}
 	}
 	return nil
+}
+
+// checkInput tries an update that is full of one input, as it will be if the key is held.
+func (a *Avatars[S, I]) checkInput(m *Match, input I) error {
+	held := inputs[I]{Frame: math.MaxUint16}
+	for i := range held.Ring {
+		held.Ring[i] = input
+	}
+	_, err := a.inputs.channel.feed(m).encode(held)
+	if errors.Is(err, ErrTooLarge) {
+		return errLargeInput
+	}
+	return err
 }
 
 // predict runs the inputs that the host had not seen again, whenever there is word from it. It

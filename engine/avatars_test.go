@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"maps"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +11,11 @@ import (
 	"github.com/peerfray/peerfray/engine/enginetest"
 )
 
-type pedal struct{ Down bool }
+type pedal struct {
+	Down bool
+	Aim  float64 `peerfray:"min=-4,max=4,step=0.125"`
+	Horn string
+}
 
 // race has avatars that go right while their pedal is down.
 type race struct {
@@ -59,7 +64,7 @@ func newRace(t *testing.T, players int, network enginetest.Conditions) *race {
 
 // hold keeps a pedal as it is for a number of draws.
 func (r *race) hold(p *enginetest.Peer, down bool, draws int) {
-	r.keys[p] = pedal{down}
+	r.keys[p] = pedal{Down: down}
 	for until := r.draws[p] + draws; r.draws[p] < until; {
 		r.pass(time.Millisecond)
 	}
@@ -111,7 +116,7 @@ func TestAPushFromTheHostIsBlendedIn(t *testing.T) {
 func TestAvatarRunsOnThroughTheHostsCrash(t *testing.T) {
 	r := newRace(t, 3, lossy)
 	for _, p := range r.peers {
-		r.keys[p] = pedal{true}
+		r.keys[p] = pedal{Down: true}
 	}
 	r.pass(time.Second)
 	r.peers[0].Kill()
@@ -135,6 +140,17 @@ func TestSilentPlayersAvatarStops(t *testing.T) {
 	p.Freeze(false)
 	r.hold(p, true, 100)
 	r.must(r.agree(p) > 1190, "it does not answer again")
+}
+
+func TestAnInputThatCannotBeSentSpoilsNoOther(t *testing.T) {
+	for reason, bad := range map[string]pedal{"NaN": {Aim: math.NaN()}, "at most 15 bytes": {Horn: "a very long blast"}} {
+		r := newRace(t, 2, internet)
+		p := r.peers[1]
+		err := r.runners.Drive(p.Match, bad)
+		r.hold(p, true, 100)
+		r.must(r.agree(p) > 1090, "the avatar does not answer again")
+		r.must(err != nil && strings.Contains(err.Error(), reason), "%+v gave %v", bad, err)
+	}
 }
 
 func TestEachPlayerButASpectatorHasOneAvatar(t *testing.T) {
