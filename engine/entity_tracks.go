@@ -8,6 +8,7 @@ import (
 	"github.com/peerfray/peerfray/engine/internal/core"
 	"github.com/peerfray/peerfray/engine/internal/entity"
 	"github.com/peerfray/peerfray/msgs"
+	"github.com/peerfray/peerfray/msgs/space"
 )
 
 // roll is what a feed of entities adds to one of players' values.
@@ -131,6 +132,7 @@ func (f *feed[T]) list(m *Match, holdings map[EntityID]holding) {
 		if t.owner.Player, t.hidden = h.Owner, v.awaits(t.despawn); t.body == nil {
 			f.begin(m, id, h.Value)
 		}
+		f.haltInPause(m, t)
 	}
 	if reorder {
 		f.order = slices.Sorted(maps.Keys(f.entities))
@@ -146,6 +148,18 @@ func (f *feed[T]) begin(m *Match, id EntityID, logged []byte) {
 	}
 	m.handle.Unlock()
 	f.record(m, f.entities[id], &sample)
+}
+
+// haltInPause has a body of the host's drawn where it stopped. Its updates stop with the loop, and
+// it would otherwise coast on as it does through any other silence.
+func (f *feed[T]) haltInPause(m *Match, t *track[T]) {
+	if !t.hosted || m.replaying || !m.view.machine.Book().Paused {
+		return
+	}
+	if pose := poseOf(&t.value); pose.Velocity != (space.Vector{}) || pose.Spin != (space.Vector{}) {
+		pose.Velocity, pose.Spin = space.Vector{}, space.Vector{}
+		t.history.Add(t.at, t.value, pose)
+	}
 }
 
 // retrace is for a playback, whose updates run ahead of its entries. It is called at each

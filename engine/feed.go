@@ -112,6 +112,7 @@ func (f *feed[T]) keep(m *Match, t *track[T], s *core.Sample, travelled bool) {
 	default:
 		t.history.Add(s.At, t.value, poseOf(&f.scratch))
 	}
+	f.haltInPause(m, t)
 }
 
 // encode returns a value's bytes, which are good until the next call, and leaves in scratch the

@@ -216,6 +216,24 @@ func TestNoFrameRunsInAPause(t *testing.T) {
 	s.must(m.Clock()-s.all(s.peers[1])[0].At < 200*time.Millisecond, "values are stamped with the match time")
 }
 
+func TestAPausedWorldIsDrawnWhereItStopped(t *testing.T) {
+	s := newSiege(t, 3, 1)
+	host := s.peers[0]
+	s.sent(host.Match.Pause())
+	s.pass(3 * time.Second)
+	s.add()
+	s.pass(2 * time.Second)
+	stopped := s.all(host)[0]
+	for _, p := range s.peers {
+		drawn := s.drawn[p][stopped.ID]
+		s.must(math.Abs(drawn-stopped.Value.X) < 0.2, "it stopped at %.1f, and %s draws it at %.1f", stopped.Value.X, p.Name, drawn)
+	}
+	s.sent(host.Match.Resume())
+	s.pass(time.Second)
+	const draw = walkSpeed / 60.0
+	s.must(s.back < draw && s.jump < 4*draw, "it was drawn %.1f back, and %.1f forward", s.back, s.jump)
+}
+
 func TestOnlyTheHostSpawnsItsWorld(t *testing.T) {
 	s := newSiege(t, 2, 1)
 	guest := s.peers[1].Match
