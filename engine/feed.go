@@ -193,10 +193,16 @@ func (f *feed[T]) detach() bool {
 }
 
 func (f *feed[T]) newest(m *Match, t *track[T]) Sample[T] {
-	if m.replaying {
-		return f.rewound(m, t, m.polledClock)
+	if !m.replaying {
+		return Sample[T]{t.value, t.at, max(0, m.polledAt-t.arrived)}
 	}
-	return Sample[T]{t.value, t.at, max(0, m.polledAt-t.arrived)}
+	s := f.rewound(m, t, m.polledClock)
+	if t.hosted && m.view.machine.Book().Paused { // see haltInPause
+		if value, _, known := t.history.At(m.polledClock); known {
+			s.Value = value
+		}
+	}
+	return s
 }
 
 // smoothed needs no delay in a playback, which sees ahead.

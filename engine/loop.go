@@ -175,11 +175,13 @@ func (l *Loop[P]) resume(m *Match) (*reign[P], error) {
 		return nil, err
 	}
 	// No frame may run twice, so begin after all that the last host is known to have done.
-	last := v.role.since
+	// That host ran on until a pause was confirmed, so its values may be later than the match time.
+	book := v.machine.Book()
+	last := book.Time(v.role.since)
 	for _, f := range m.feeds {
-		last = max(last, f.newestHosted(m)+time.Millisecond)
+		last = max(last, f.newestHosted(m)+time.Millisecond-book.Lag)
 	}
-	next := l.frames.at(m, min(last, m.polledClock+maxCatchUp)) + 1
+	next := int64(min(last, book.Time(m.polledClock)+maxCatchUp)/l.frames.length) + 1
 	*r = reign[P]{number: v.role.reigns, next: next, private: private.(*P), last: *l.last.Get(m)}
 	r.logged, err = l.shape().Encode(private)
 	return r, err

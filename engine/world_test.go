@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/enginetest"
 	"github.com/peerfray/peerfray/engine/motion"
+	"github.com/peerfray/peerfray/engine/replay"
 )
 
 // walker goes right at a steady speed.
@@ -232,6 +234,42 @@ func TestAPausedWorldIsDrawnWhereItStopped(t *testing.T) {
 	s.pass(time.Second)
 	const draw = walkSpeed / 60.0
 	s.must(s.back < draw && s.jump < 4*draw, "it was drawn %.1f back, and %.1f forward", s.back, s.jump)
+}
+
+func TestAReplayShowsAPausedWorldWhereItStopped(t *testing.T) {
+	s := newSiege(t, 2, 1)
+	var file bytes.Buffer
+	recorder, err := replay.Record(s.peers[1].Match, &file)
+	s.ok(err)
+	s.sent(s.peers[0].Match.Pause())
+	s.pass(3 * time.Second)
+	stopped := s.all(s.peers[1])[0]
+	s.sent(s.peers[0].Match.Resume())
+	s.pass(time.Second)
+	s.ok(recorder.Close())
+
+	recording, err := replay.Read(s.game, file.Bytes())
+	s.ok(err)
+	player, err := recording.Play()
+	s.ok(err)
+	s.ok(player.Advance(2 * time.Second))
+	for range player.Match.Poll() {
+	}
+	shown := slices.Collect(s.walkers.Smoothed(player.Match))[0]
+	s.must(shown.Value.X == stopped.Value.X, "it stopped at %v, and is shown at %v", stopped.Value.X, shown.Value.X)
+}
+
+func TestNoFrameRunsTwiceIfTheHostChangesInAPause(t *testing.T) {
+	s := newSiege(t, 3, 1)
+	admin := s.peers[0].Match
+	s.sent(admin.Pause())
+	s.pass(time.Second)
+	ran := len(s.frames)
+	s.sent(admin.HandOver(s.peers[1].ID()))
+	s.pass(2 * time.Second)
+	s.sent(admin.Resume())
+	s.pass(time.Second)
+	s.must(s.sim.Host() == s.peers[1] && s.frames[ran] == s.frames[ran-1]+1, "frame %d followed %d", s.frames[ran], s.frames[ran-1])
 }
 
 func TestOnlyTheHostSpawnsItsWorld(t *testing.T) {
