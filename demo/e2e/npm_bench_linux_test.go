@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// BenchmarkNpm measures the npm package as it is installed from its tarball. Memory takes ten minutes.
+// BenchmarkNpm measures the npm package as it is installed from its tarball. Memory takes 16 minutes.
 //
 //	PEERFRAY_ALL=1 go test ./demo/e2e -run '^$' -bench Npm -benchtime 1x -timeout 30m
 func BenchmarkNpm(b *testing.B) {
@@ -97,7 +97,7 @@ const keepMemory = `((instantiate) => {
 })(WebAssembly.instantiate)`
 
 func benchmarkMemory(b *testing.B, open func() *tab, tracker string) {
-	const kilobytes, orcs, minutes = 100, 200, 10
+	const kilobytes, orcs, minutes = 100, 200, 16 // the log and the receipts take minutes to fill
 	tabs := map[string]*tab{"host": open(), "guest": open()}
 	for _, opened := range tabs {
 		opened.do(chromedp.Evaluate[chromedp.Void](keepMemory))
