@@ -12,7 +12,7 @@ import (
 // by its owner, as a [Stream] is. A new owner goes on from the newest value that any peer has.
 type Entities[T any] struct {
 	channel     *channel[T]
-	kind        kind
+	kind        *kind
 	spawn, give *Action[transfer]
 	despawn     *Action[EntityID]
 	take        *Action[claim] // nil without [Entities.WithTake]
@@ -59,7 +59,7 @@ func NewEntities[T any](game *Game, name string, orphans Orphans) *Entities[T] {
 		Joined: func(r *register, at Context) { e.kind.joined(r, at) },
 	})
 	e.channel = newChannel[T](game, name, true)
-	e.channel.register, e.kind = state, kind{orphans, e.channel.check}
+	e.channel.register, e.kind = state, &kind{orphans, e.channel.check}
 	group, k := Players, e.kind
 	if orphans == FollowHost {
 		group, g.Simulates, e.channel.exact = Everyone, true, true // whoever hosts, a spectator too
