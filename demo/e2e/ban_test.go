@@ -16,8 +16,8 @@ import (
 func stubborn(t *testing.T) string {
 	folder, replaced := t.TempDir(), map[string]string{}
 	for file, honest := range map[string]string{
-		"engine/internal/core/peer.go": "if p.err == nil && !p.closed {",         // ends when dismissed
-		"host/protocol.go":             "if refusal != nil && r.putOut == nil {", // leaves when barred
+		"engine/internal/core/peer.go": "if p.err == nil && !p.closed {",          // ends when dismissed
+		"host/protocol.go":             "if refusal != nil && r.removed == nil {", // leaves when barred
 	} {
 		path, _ := filepath.Abs("../../" + file)
 		source, err := os.ReadFile(path)

@@ -55,6 +55,12 @@ func (p *Page) Export(ctx context.Context, folder, tracker string) (err error) {
 	return write(folder, files)
 }
 
+// Export is [Page.Export] for a main function that is compiled for browsers too. There [New]
+// returns nil, which has no methods, and Export returns an error.
+func Export(ctx context.Context, site *Page, folder, tracker string) error {
+	return site.Export(ctx, folder, tracker)
+}
+
 // Pack writes the build into a folder, for a program to embed and give as [Options.Built].
 func (p *Page) Pack(ctx context.Context, folder string) error {
 	built, err := p.wait(ctx)

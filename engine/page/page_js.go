@@ -9,22 +9,13 @@ import (
 	"github.com/peerfray/peerfray/engine"
 )
 
-// Page does nothing in a browser. It is here so that one main function compiles for both.
-type Page struct{}
-
 // New returns nil: a browser serves nothing.
-func New(context.Context, Options) *Page { return nil }
-
-var errInBrowser = fmt.Errorf("a browser cannot build a page: %w", errors.ErrUnsupported)
-
-// Start does nothing.
-func (*Page) Start() {}
+func New(context.Context, Options) any { return nil }
 
 // Export returns an error that matches [errors.ErrUnsupported].
-func (*Page) Export(_ context.Context, _, _ string) error { return errInBrowser }
-
-// Pack returns an error that matches [errors.ErrUnsupported].
-func (*Page) Pack(context.Context, string) error { return errInBrowser }
+func Export(_ context.Context, _ any, _, _ string) error {
+	return fmt.Errorf("a browser cannot build a page: %w", errors.ErrUnsupported)
+}
 
 // own is set by loadGame in peerfray.js. It is undefined if something else started the program.
 var own = js.Global().Get("peerfrayPage")
