@@ -24,7 +24,7 @@ func (*door) pace(bool)                     {}
 func (*door) close()                        {}
 
 // seeking is nothing in a browser, which can neither search the LAN nor see its addresses.
-type seeking struct{}
+type seeking struct{} //nolint:unused // roaming embeds it
 
 func onLAN(netip.Addr) bool             { return false }
 func (*driver) searchLAN(msgs.Code)     {}

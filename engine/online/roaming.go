@@ -31,7 +31,7 @@ const (
 type roaming struct {
 	heard, silent       int // members, at the last step
 	knockAt, knockUntil time.Duration
-	seeking
+	seeking             //nolint:unused // in a browser
 }
 
 // roam runs after every step, and returns when it is next due.

@@ -164,3 +164,11 @@ func (d *driver) dropFailedDoors() {
 		return s.err != nil
 	})
 }
+
+// hurry has a session that is not connected dial without waiting.
+func (s *trackerSession) hurry() {
+	select {
+	case s.redial <- struct{}{}:
+	default:
+	}
+}

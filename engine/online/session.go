@@ -78,14 +78,6 @@ func (s *trackerSession) send(packet signal.Packet) bool {
 	}
 }
 
-// hurry has a session that is not connected dial without waiting.
-func (s *trackerSession) hurry() {
-	select {
-	case s.redial <- struct{}{}:
-	default:
-	}
-}
-
 func (s *trackerSession) run(ctx context.Context) {
 	for wait := redialSoonest; ; wait = min(2*wait, redialLatest) {
 		began := time.Now()
