@@ -158,17 +158,22 @@ func (f *following) acknowledge(held, confirmed uint64) {
 	f.host().link.BeatNow()
 }
 
-// tellSenders acknowledges requests straight to the players who wait for them. Among three
+// tellSenders acknowledges requests and joins straight to the players who wait for them. Among three
 // voters or fewer, the host and the sender are a majority already.
 func (f *following) tellSenders(entries []msgs.Entry) {
 	if len(f.history.voters) <= 3 || !f.votes() {
 		return
 	}
 	for i := range entries {
-		if request := entries[i].Request; request != nil {
-			if sender := f.peers.find(request.Player); sender != nil {
-				sender.link.BeatNow()
-			}
+		var sender *peer
+		switch e := &entries[i]; {
+		case e.Request != nil:
+			sender = f.peers.find(e.Request.Player)
+		case e.Join != nil:
+			sender = f.peers.find(e.Join.Contact.Player)
+		}
+		if sender != nil {
+			sender.link.BeatNow()
 		}
 	}
 }

@@ -20,19 +20,23 @@ func newRestingScene(t *testing.T, size int, seed uint64, network Conditions) (*
 
 func TestAnIdleMatchNearlySleeps(t *testing.T) {
 	const idle = 20
-	s, peers := newRestingScene(t, 8, 1, internet)
-	sent := map[transport.Address]int{}
-	s.network.Tap = func(from, _ transport.Address, _ transport.Channel, _ []byte) { sent[from]++ }
-	s.ok(s.Run(idle * time.Second))
-	for _, p := range peers {
-		most := 1.25
-		if p == s.Host() {
-			most = 2.25
+	forSeeds(t, 12, func(seed uint64) {
+		s, peers := newRestingScene(t, 8, seed, internet)
+		s.ok(s.Run(time.Minute)) // until a link has carried enough frames to count as clean, each check is repeated
+		sent := map[transport.Address]int{}
+		s.network.Tap = func(from, _ transport.Address, _ transport.Channel, _ []byte) { sent[from]++ }
+		before := len(seen[engine.Confirmed](s, peers[3]))
+		s.ok(s.Run(idle * time.Second))
+		for _, p := range peers {
+			most := 1.25
+			if p == s.Host() {
+				most = 2.25
+			}
+			each := float64(sent[p.run.address]) / idle / 7
+			s.must(each <= most, "%s sent %.2f datagrams a second on each link", p.Name, each)
 		}
-		each := float64(sent[p.run.address]) / idle / 7
-		s.must(each <= most, "%s sent %.2f datagrams a second on each link", p.Name, each)
-	}
-	s.must(len(seen[engine.Confirmed](s, peers[3])) >= 2*idle-1, "the checks stopped")
+		s.must(len(seen[engine.Confirmed](s, peers[3]))-before >= idle-1, "the checks stopped")
+	})
 }
 
 func TestAnIdleHostIsReplacedWithinASecond(t *testing.T) {

@@ -24,12 +24,12 @@ func (*door) pace(bool)                     {}
 func (*door) close()                        {}
 
 // seeking is nothing in a browser, which can neither search the LAN nor see its addresses.
-type seeking struct{} //nolint:unused // roaming embeds it
+type seeking struct{}
 
-func onLAN(netip.Addr) bool             { return false }
-func (*driver) searchLAN(msgs.Code)     {}
-func (*driver) followNetworks()         {}
-func (*driver) seekLost() time.Duration { return forever }
+func onLAN(netip.Addr) bool                     { return false }
+func (*driver) searchLAN(msgs.Code)             {}
+func (*driver) followNetworks()                 {}
+func (*seeking) seekLost(*driver) time.Duration { return forever }
 
 func listLAN(context.Context, Filter) ([]Listing, error) {
 	return nil, errors.New("a browser cannot search the LAN: give a tracker or a link")

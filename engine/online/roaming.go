@@ -31,7 +31,7 @@ const (
 type roaming struct {
 	heard, silent       int // members, at the last step
 	knockAt, knockUntil time.Duration
-	seeking             //nolint:unused // in a browser
+	seeking
 }
 
 // roam runs after every step, and returns when it is next due.
@@ -54,7 +54,7 @@ func (d *driver) roam() (next time.Duration) {
 	if r.heard < heard && r.silent > 0 {
 		d.doubtTrackers()
 	}
-	if next = d.seekLost(); r.silent > 0 && now < r.knockUntil {
+	if next = r.seeking.seekLost(d); r.silent > 0 && now < r.knockUntil {
 		next = min(next, r.knockAt)
 	}
 	for _, s := range d.sessions {

@@ -94,24 +94,24 @@ func (d *driver) moved(address netip.Addr) {
 
 // seekLost starts a search if the fault may be this peer's: it hears nobody, or has just moved and
 // hears only some, such as its own bots. It returns when the next may be due.
-func (d *driver) seekLost() (next time.Duration) {
-	r, now := &d.roaming, d.Now()
+func (s *seeking) seekLost(d *driver) (next time.Duration) {
+	now := d.Now()
 	switch {
-	case r.wanted == nil:
+	case s.wanted == nil:
 		return forever
-	case r.silent == 0:
-		r.seekAt, r.seekGap = 0, 0
+	case d.roaming.silent == 0:
+		s.seekAt, s.seekGap = 0, 0
 		d.dropFailedDoors()
 		return forever
-	case r.heard > 0 && (r.movedAt == 0 || now > r.movedAt+knockTime):
+	case d.roaming.heard > 0 && (s.movedAt == 0 || now > s.movedAt+knockTime):
 		return forever
-	case now < r.seekAt:
-		return r.seekAt
+	case now < s.seekAt:
+		return s.seekAt
 	}
-	r.seekGap = min(max(searchTime, r.seekGap*3/2), seekLatest)
-	r.seekAt = now + r.seekGap
+	s.seekGap = min(max(searchTime, s.seekGap*3/2), seekLatest)
+	s.seekAt = now + s.seekGap
 	select {
-	case r.wanted <- struct{}{}:
+	case s.wanted <- struct{}{}:
 	default:
 	}
 	// The roster's doors serve where multicast does not. They leave room for one that it finds.
@@ -122,7 +122,7 @@ func (d *driver) seekLost() (next time.Duration) {
 			tried++
 		}
 	}
-	return r.seekAt
+	return s.seekAt
 }
 
 func (d *driver) seekWhenWanted(ctx context.Context, code msgs.Code, wanted <-chan struct{}) {

@@ -36,7 +36,8 @@ func TestAnInputTakesEffectAfterItsDelay(t *testing.T) {
 func TestALoopOfAnyRateKeepsTimeAndLosesNoInput(t *testing.T) {
 	for _, rate := range []int{10, 30, 50, 100} {
 		g := newRaceGame(rollback.Rules[race, pad]{})
-		r := startRaceOf(t, g, g.Game, 2, enginetest.Options{Rate: rate, Network: usualLink})
+		// No loss: at ten a second, the packet after a lost one is past the deadline.
+		r := startRaceOf(t, g, g.Game, 2, enginetest.Options{Rate: rate, Network: link(50*time.Millisecond, 0)})
 		guest := r.racers[1]
 		before := guest.Stats()
 		r.run(3 * time.Second)

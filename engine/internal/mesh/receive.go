@@ -74,6 +74,11 @@ func (s *Session) receiveFrame(channel transport.Channel, packet []byte, direct 
 		return
 	}
 	m.traceFrame("from", s, f, len(packet))
+	if direct && s.eras.Receiver == 0 && f.Eras.Receiver == 0 {
+		// The conversation is new at both ends, and in the handshake the peer has just heard this one.
+		// Waiting for it to say so would cost a join a round trip.
+		f.Eras.Receiver, f.HearsYou, f.HearsDirectly = s.eras.Sender, true, true
+	}
 	current := s.inEra(f.Eras)
 	if !current && channel == transport.Main {
 		return // it may have been retransmitted since before the conversation began

@@ -88,6 +88,8 @@ export function entitiesOf<T extends object>(line: Line, index: number, layout: 
   const checked = (id: EntityId) => expect("an entity's id", id, "string");
   /** The values that `update` is going to publish, which `publish` and `despawn` must not be overtaken by. */
   let editing: Map<EntityId, T> | undefined;
+  // An array for each update would live until Go's next collection, which its size does nothing to bring on.
+  let numbers = new Float64Array();
   return {
     spawn: (value = {}) => line.call("entity.spawn", index, ...layout.pack(value)),
     launch: (value, lifetime) =>
@@ -108,7 +110,7 @@ export function entitiesOf<T extends object>(line: Line, index: number, layout: 
         editing = outer;
       }
       if (outer || own.size === 0) return;
-      const numbers = new Float64Array(own.size * MOTION.length);
+      if (numbers.length < own.size * MOTION.length) numbers = new Float64Array(2 * own.size * MOTION.length);
       const lines = Array.from(own, ([id, value], row) => `${id} ${layout.write(value, numbers, row)}`);
       whilePlaying(line, "entity.update", index, bytesOf(numbers), lines.join("\n"));
     },

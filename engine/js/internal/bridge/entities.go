@@ -63,9 +63,9 @@ func (m *Match) entityMethods() Methods {
 
 // update publishes many values at once. Each has a line with its id, a space and its rest.
 func (m *Match) update(kind *engine.Entities[value], motions js.Value, lines string) error {
-	numbers := make([]float64, motions.Length()/8)
+	count := strings.Count(lines, "\n") + 1
+	numbers, values := make([]float64, count*motionFields), make(map[engine.EntityID]value, count)
 	js.CopyBytesToGo(asBytes(numbers), motions)
-	values := make(map[engine.EntityID]value, len(numbers)/motionFields)
 	for line := range strings.SplitSeq(lines, "\n") {
 		id, rest, _ := strings.Cut(line, " ")
 		values[entityID(id)], numbers = value{[motionFields]float64(numbers), rest}, numbers[motionFields:]
