@@ -13,6 +13,8 @@ type follower struct {
 	*peer
 	stint uint64 // in which it asked to follow
 	needs need
+	// newcomer says that it had no state then.
+	newcomer bool
 	// resetFrom is the earliest entry at which it may be given a snapshot.
 	resetFrom uint64
 	sent      uint64 // the last index sent, if it needs entries
@@ -35,7 +37,7 @@ func newFollower(p *peer, m *msgs.Follow, h *history, viewIndex uint64, now time
 	f := &follower{peer: p, stint: m.Stint, sent: m.Confirmed.Index, followedAt: now}
 	switch {
 	case m.Confirmed.Index == 0:
-		f.needs = needsState
+		f.needs, f.newcomer = needsState, true
 	case !h.containsConfirmed(m):
 		f.needs = needsReset
 		// From the snapshot, the loser of a fork works out which of its requests were undone. Before

@@ -72,6 +72,9 @@ func (f *following) establish(host *peer) {
 	if !f.subscribed {
 		f.subscribed = true
 		host.link.Send(new(f.followMessage()))
+		if !f.history.hasState() {
+			host.link.Send(new(f.enrolMessage())) // see [membership.mayEnter]
+		}
 	}
 }
 

@@ -80,6 +80,8 @@ const (
 
 	// batchBytes is the size at which an append is cut.
 	batchBytes = 12 << 10
+	// smallState is a compressed snapshot that takes a fraction of a second on any usable link.
+	smallState = 8 << 10
 	// maxReplicationBacklog stops entries piling up behind a slow link. It exceeds the
 	// largest snapshot, or the tail could be compacted while one is in flight.
 	maxReplicationBacklog = 24 << 20

@@ -104,7 +104,7 @@ func (ms *membership) dueToLeave(m *Member) (msgs.LeaveReason, bool) {
 // admission seats an applicant, or gives one that is present its vote back.
 func (ms *membership) admission() (msgs.Entry, bool) {
 	for _, f := range ms.followers {
-		if f.applicant == nil || !ms.isFollowedBy(f.peer) {
+		if f.applicant == nil || !ms.isFollowedBy(f.peer) || !ms.mayEnter(f) {
 			continue
 		}
 		a, m := f.applicant, ms.history.latest.Find(f.id())
@@ -122,6 +122,14 @@ func (ms *membership) admission() (msgs.Entry, bool) {
 		}
 	}
 	return msgs.Entry{}, false
+}
+
+// mayEnter holds an applicant back until it has the state, without which it cannot vote. To save a
+// round trip, it is enough that a small state is on its way if the other voters could replace this
+// host by themselves.
+func (ms *membership) mayEnter(f *follower) bool {
+	const spareVote = 4
+	return !f.newcomer || f.held > 0 || f.needs == needsEntries && f.link.Backlog() <= smallState && len(ms.history.voters) >= spareVote
 }
 
 // refuses dismisses a peer that cannot be seated. The game is asked only about one that has no seat.

@@ -74,9 +74,9 @@ func (s *Session) receiveFrame(channel transport.Channel, packet []byte, direct 
 		return
 	}
 	m.traceFrame("from", s, f, len(packet))
-	if direct && s.eras.Receiver == 0 && f.Eras.Receiver == 0 {
-		// The conversation is new at both ends, and in the handshake the peer has just heard this one.
-		// Waiting for it to say so would cost a join a round trip.
+	if direct && f.Eras.Receiver == 0 && m.now.Awake-s.route.linkedAt < downAfter {
+		// The peer has had no frame yet, but it has just heard this end in the handshake. Waiting for
+		// it to say so would cost a join a round trip.
 		f.Eras.Receiver, f.HearsYou, f.HearsDirectly = s.eras.Sender, true, true
 	}
 	current := s.inEra(f.Eras)
