@@ -63,12 +63,14 @@ func TestOfTwoEqualHalvesTheOneThatWasAwakeWins(t *testing.T) {
 	forSeeds(t, 8, func(seed uint64) {
 		s, peers := newScene(t, 4, Options{Seed: seed, Network: internet, Rate: 5})
 		sleepers, awake := peers[seed%2*2:][:2], peers[2-seed%2*2]
+		// No link may rest, or the host could miss the other two at different times and keep a majority.
+		s.write(awake, 1)
 		s.Partition(sleepers...)
 		s.ok(s.Run(2 * host.ForkGrace))
 		for _, p := range sleepers {
 			p.Pause(20 * time.Second)
 		}
-		s.write(awake, 25)
+		s.write(awake, 24)
 		s.Heal()
 		s.ok(s.Settle())
 		s.must(s.written(sleepers[0]) == 25, "%d of 25 stand", s.written(sleepers[0]))

@@ -72,8 +72,9 @@ func (s *Session) demand() demand {
 		extras:   up && (s.ackDue() && !s.meters.timely.clean() || s.repeats.waiting() || copies),
 		piecesAt: piecesAt,
 		probeAt:  s.live.probeDue(m.now.Awake, s.patience()),
-		// A peer that is down gets only beats, so that no pile of stale frames awaits it.
-		streaming: up && len(m.values.slots) > 0 && !s.deposed(),
+		// A peer that is down gets only beats, so that no pile of stale frames awaits it. So does a new one
+		// for a round trip, in which the queue of the handshakes drains.
+		streaming: up && s.pings.samples > 0 && len(m.values.slots) > 0 && !s.deposed(),
 	}
 	if d.streaming {
 		d.tickAt, d.valuesAt = s.schedule.tickAt, s.schedule.due(s.feed())
