@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -279,15 +278,11 @@ func governed(s *shoot, peers []*enginetest.Peer) {
 
 	a.Match.Leave()
 	s.wait(3 * time.Second)
-	admin := peers[1+slices.IndexFunc(peers[1:], func(p *enginetest.Peer) bool {
-		self, _ := p.Match.Player(p.ID())
-		return self.Admin
-	})]
-	s.do(admin.Match.SetOpen(true))
+	s.do(b.Match.SetOpen(true)) // as the new admin
 	stranger.Restart()
 	s.settle()
 	s.do(s.roll.Submit(stranger.Match, 6))
-	s.do(admin.Match.PreferHost(engine.PlayerID{}))
-	s.do(admin.Match.SetOpen(false))
+	s.do(b.Match.PreferHost(engine.PlayerID{}))
+	s.do(b.Match.SetOpen(false))
 	s.saveAt(b)
 }

@@ -90,8 +90,12 @@ func newSamples(t *testing.T) map[string][]byte {
 		s.Sim = enginetest.New(s.Game, enginetest.Options{
 			Seed: 1, Rate: 5, MaxPlayers: story.players, PassAdmin: story.passAdmin, Network: enginetest.Conditions{Delay: 20 * time.Millisecond},
 		})
-		peers, err := s.Start(strings.Split("abcdefghijklmnop"[:story.peers], "")...)
-		ok(t, err)
+		for _, name := range "abcdefghijklmnop"[:story.peers] { // one at a time, so that the seats are in order
+			_, err := s.Start(string(name))
+			ok(t, err)
+		}
+		peers := s.Peers()
+		var err error
 		s.recorder, err = replay.Record(peers[1].Match, &s.file)
 		ok(t, err)
 		story.play(s, peers)

@@ -144,16 +144,24 @@ func TestAFarPlayerDelaysItsInputsToMeetTheDeadline(t *testing.T) {
 }
 
 func TestAThinUplinkCostsFewInputs(t *testing.T) {
-	r := startRace(t, 4, usualLink)
-	thin := r.racers[3]
-	thin.LimitUplink(16_000, time.Second) // less than half of what it would use
-	r.makeRestless()
-	r.run(8 * time.Second)
-	before := thin.Stats()
-	r.run(10 * time.Second)
-	after := thin.Stats()
-	t.Logf("%+v", after)
-	r.expect(after.Replaced-before.Replaced < 30 && after.Stalls == 0, "it went from %+v to %+v", before, after)
+	t.Parallel()
+	var frames, replaced int
+	for seed := range uint64(8) { // the losses come in rare bursts, so one run says little
+		g := newRaceGame(rollback.Rules[race, pad]{})
+		r := startRaceOf(t, g, g.Game, 4, enginetest.Options{Seed: seed, Network: usualLink})
+		thin := r.racers[3]
+		thin.LimitUplink(16_000, time.Second) // less than half of what it would use
+		r.makeRestless()
+		r.run(8 * time.Second)
+		before := thin.Stats()
+		r.run(30 * time.Second)
+		after := thin.Stats()
+		r.expect(after.Stalls == 0, "it has %+v", after)
+		frames, replaced = frames+after.Frame-before.Frame, replaced+after.Replaced-before.Replaced
+	}
+	if t.Logf("%d of %d inputs were replaced", replaced, frames); replaced > frames/10 {
+		t.Fail()
+	}
 }
 
 func TestTheGameStandsStillWhenTheWindowIsFull(t *testing.T) {
