@@ -29,7 +29,7 @@ const joinSteps, joinStep = 40, 20 * time.Millisecond
 
 func TestHostDiesAtEachStepOfAJoin(t *testing.T) {
 	forSeeds(t, joinSteps, func(seed uint64) {
-		for _, size := range []int{2, 3} {
+		for _, size := range []int{2, 3, 4} { // four seat it before it has the state
 			s, peers := newScene(t, size, Options{Seed: seed, Network: internet})
 			newcomer := s.Add("newcomer")
 			s.ok(s.Run(time.Duration(seed) * joinStep))
