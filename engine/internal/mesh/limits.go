@@ -47,6 +47,9 @@ const (
 	// A peer with no route is sought often at first, and then less and less.
 	seekSoonest = 100 * time.Millisecond
 	seekLatest  = 2 * time.Second
+	// A peer whose uplink is full leaves a newcomer linkingTime to open its own links before it relays
+	// for it. The member that lets one in would otherwise carry its traffic with everybody.
+	linkingTime = 4 * time.Second
 	// Dialling backs off in the same way.
 	dialSoonest = 500 * time.Millisecond
 	dialLatest  = 4 * time.Second

@@ -45,7 +45,14 @@ func (m *Mesh) seek(player msgs.PlayerID) {
 // onSeek offers to relay between two neighbours. Both are told, since each needs
 // the other's card to derive their key.
 func (m *Mesh) onSeek(from *Session, seek *msgs.Seek) {
-	if other := m.Session(seek.Player); other != nil && other != from && other.linked() && from.linked() && m.allow(from.quotas.seeks, 1) {
+	other := m.Session(seek.Player)
+	if other == nil || other == from || !other.linked() || !from.linked() {
+		return
+	}
+	if m.Tight() && m.now.Awake-max(from.begunAt, other.begunAt) < linkingTime {
+		return
+	}
+	if m.allow(from.quotas.seeks, 1) {
 		from.Send(&msgs.Offer{Card: *other.card})
 		other.Send(&msgs.Offer{Card: *from.card})
 	}
