@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// BenchmarkNpm measures the npm package as it is installed from its tarball. Memory takes 16 minutes.
+// BenchmarkNpm measures the npm package as it is installed from its tarball. Memory takes 13 minutes.
 //
 //	PEERFRAY_ALL=1 go test ./demo/e2e -run '^$' -bench Npm -benchtime 1x -timeout 30m
 func BenchmarkNpm(b *testing.B) {
@@ -97,7 +97,7 @@ const keepMemory = `((instantiate) => {
 })(WebAssembly.instantiate)`
 
 func benchmarkMemory(b *testing.B, open func() *tab, tracker string) {
-	const kilobytes, orcs, minutes = 100, 200, 16 // the log and the receipts take minutes to fill
+	const kilobytes, orcs, minutes, receipts = 100, 200, 10, 4096
 	tabs := map[string]*tab{"host": open(), "guest": open()}
 	for _, opened := range tabs {
 		opened.do(chromedp.Evaluate[chromedp.Void](keepMemory))
@@ -105,10 +105,13 @@ func benchmarkMemory(b *testing.B, open func() *tab, tracker string) {
 	link := callModule[string](tabs["host"], "bench", "found", tracker, kilobytes, orcs, true)
 	callModule[any](tabs["guest"], "bench", "enter", link, kilobytes)
 	for _, opened := range tabs {
-		callModule[any](opened, "bench", "play")
+		callModule[any](opened, "bench", "play", receipts)
 	}
-	for minute := 2; minute <= minutes; minute += 2 {
-		time.Sleep(2 * time.Minute)
+	for callModule[int](tabs["guest"], "bench", "sold") < 2*receipts {
+		time.Sleep(time.Second)
+	}
+	for minute := 0; minute <= minutes; minute += 2 {
+		time.Sleep(time.Duration(min(minute, 2)) * time.Minute)
 		for name, opened := range tabs {
 			_, err := chromedp.Call(opened.ctx, heapprofiler.CollectGarbage, cdp.Empty{})
 			must(b, err)

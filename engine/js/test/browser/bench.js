@@ -84,14 +84,17 @@ export async function act(name) {
   return { [name]: mean, [`${name}-p95`]: p95 };
 }
 
-/** Uses every part of the bridge in every frame, with five actions and messages a second, until the page closes. */
-export function play() {
+/**
+ * Uses every part of the bridge in every frame, with five actions and messages a second, until the page closes.
+ * It starts with one in every frame, until there have been as many as the engine remembers.
+ */
+export function play(remembered) {
   const step = (i) => {
     match.poll();
     match.streams.cursor.publish({ x: i });
     match.streams.cursor.smoothed();
     match.entities.orc.smoothed();
-    if (i % 12 === 0) {
+    if (i < remembered || i % 12 === 0) {
       match.act("index", i);
       match.messages.say.send({ i });
     }
