@@ -3,6 +3,7 @@ package arena
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -187,11 +188,11 @@ func hall(t *testing.T, size int, rules world.Rules, text string) (*duel, []*fly
 
 func TestSixteenClaimOnePickupWhileTheHostDies(t *testing.T) {
 	t.Parallel()
-	seeds := uint64(30)
-	if testing.Short() {
-		seeds = 3
+	step := uint64(6)
+	if os.Getenv("PEERFRAY_ALL") != "" {
+		step = 1
 	}
-	for seed := range seeds {
+	for seed := uint64(0); seed < 30; seed += step {
 		d := newDuel(t, Options{Levels: levelOf(t, "item lance -600 -900")}).start(seed, engine.MaxPlayers)
 		for _, f := range d.flyers {
 			_, err := d.arena.Take.Submit(f.peer.Match, world.Take{Pickup: 1})

@@ -79,9 +79,7 @@ func plant(t *testing.T) string {
 // TestCheckersCatchPlantedBugs compiles the storms against a broken copy of the protocol, so that the
 // product carries no switch for it.
 func TestCheckersCatchPlantedBugs(t *testing.T) {
-	if os.Getenv("PEERFRAY_ALL") == "" {
-		t.Skip("it compiles the simulator again, and storms it once for each bug; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it compiles the simulator again, and storms it once for each bug")
 	program := filepath.Join(t.TempDir(), "storms.exe")
 	if output, err := exec.Command("go", "test", "-vet=off", "-overlay", plant(t), "-c", "-o", program).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -281,9 +281,7 @@ func TestEveryTabHiddenKeepsTheMatch(t *testing.T) {
 }
 
 func TestAnHourOfHeavyLossChangesNoHost(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes some seconds")
-	}
+	skipUnlessAll(t, "it takes half a minute")
 	for _, size := range []int{2, 5} {
 		t.Run(fmt.Sprint(size, " peers"), func(t *testing.T) {
 			t.Parallel()

@@ -14,8 +14,10 @@ import (
 	"github.com/peerfray/peerfray/host"
 )
 
+const usualFaults = 2
+
 var (
-	longest  = flag.Int("faults", 2, "the longest sequence that TestEverySequenceOfFaults runs")
+	longest  = flag.Int("faults", usualFaults, "the longest sequence that TestEverySequenceOfFaults runs")
 	sequence = flag.String("sequence", "", "the one sequence that it runs, with its trace")
 )
 
@@ -147,8 +149,8 @@ func (c script) run(g *scramble) (Report, error) {
 // TestEverySequenceOfFaults leaves nothing to chance in small matches: it runs every order of
 // crashes, quits, pauses, cuts and repairs up to a length, under all the simulator's checks.
 func TestEverySequenceOfFaults(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes some seconds")
+	if *longest == usualFaults && *sequence == "" {
+		skipUnlessAll(t, "it takes half a minute")
 	}
 	ran, reached := search(t, func(yield func(script) bool) {
 		wanted := func(c script) bool { return *sequence != "" && *sequence != c.String() || yield(c) }

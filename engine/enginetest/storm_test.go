@@ -20,6 +20,12 @@ var (
 	failures  = flag.Int64("failures", 4, "after how many violations a search stops")
 )
 
+func skipUnlessAll(t *testing.T, why string) {
+	if os.Getenv("PEERFRAY_ALL") == "" {
+		t.Skip(why + "; set PEERFRAY_ALL=1 to run it")
+	}
+}
+
 func stormOptions(g *scramble, seed uint64) Options {
 	return Options{Seed: seed, Play: g.play, Invariant: g.invariant, Rate: 10}
 }
