@@ -41,6 +41,16 @@ func TestHostDiesAtEachStepOfAJoin(t *testing.T) {
 	})
 }
 
+func TestANewcomerIsSeatedSoonAfterItIsGivenTheKey(t *testing.T) {
+	const delay = 50 * time.Millisecond
+	s, _ := newScene(t, 8, Options{Network: Conditions{Delay: delay}})
+	s.ok(s.Run(time.Second))
+	newcomer := s.Add("newcomer")
+	s.ok(s.Until(5*time.Second, func() bool { return newcomer.run.core.MatchKey() != nil }))
+	// At most two one-way trips to hear the host, then its Follow, the state with its join, and the others' beats.
+	s.ok(s.Until(6*delay, newcomer.Joined))
+}
+
 func TestJoinerDiesOrIsKickedAtEachStep(t *testing.T) {
 	forSeeds(t, joinSteps, func(seed uint64) {
 		for _, kick := range []bool{false, true} {

@@ -206,6 +206,19 @@ func TestASnapshotOnAThinUplinkHoldsNobodyUpAndOutlastsTheJoinsDeadline(t *testi
 	h.felt(100, 400*time.Millisecond)
 }
 
+func TestAFullUplinkRelaysForANewcomerOnlyWhenItsOwnLinksHaveFailed(t *testing.T) {
+	h, peers := newHome(t, 2, func(peers []*Peer) { peers[0].LimitUplink(80*kbit, time.Second) })
+	h.ok(h.Until(10*time.Second, peers[0].run.core.Mesh().Tight))
+	joiner := h.Add("joiner")
+	h.Cut(joiner, peers[1])
+	h.Cut(peers[1], joiner)
+	began := h.Now()
+	h.ok(h.Until(20*time.Second, func() bool { return joiner.Match.Stats().Links[peers[1].ID()].Route == "peer" }))
+	if waited := h.Now() - began; waited < 4*time.Second {
+		t.Errorf("it relayed after %v", waited)
+	}
+}
+
 func TestALargeStateArrivesQuicklyOnAFastLink(t *testing.T) {
 	t.Parallel()
 	h, peers := newHome(t, 2, func(peers []*Peer) { peers[0].LimitUplink(50_000*kbit, 200*time.Millisecond) })
