@@ -54,7 +54,7 @@ func (d *driver) roam() (next time.Duration) {
 	if r.heard < heard && r.silent > 0 {
 		d.doubtTrackers()
 	}
-	if next = r.seeking.seekLost(d); r.silent > 0 && now < r.knockUntil {
+	if next = r.seekLost(d); r.silent > 0 && now < r.knockUntil {
 		next = min(next, r.knockAt)
 	}
 	for _, s := range d.sessions {
