@@ -34,9 +34,7 @@ func stubborn(t *testing.T) string {
 }
 
 func TestBannedProgramThatIgnoresTheBanGetsNothing(t *testing.T) {
-	if !runsAll() {
-		t.Skip("it compiles the engine again; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it compiles the engine again")
 	t.Parallel()
 	_, tracker := startTracker(t, "127.0.0.1:0")
 	peers, identity := startMatch(t, 3, tracker), identityFile(t)

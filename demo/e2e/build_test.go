@@ -84,6 +84,13 @@ func exported(t testing.TB) string {
 // runsAll reports whether the slow tests are wanted too, and none may be skipped.
 func runsAll() bool { return os.Getenv("PEERFRAY_ALL") != "" }
 
+func skipUnlessAll(t testing.TB, why string) {
+	t.Helper()
+	if !runsAll() {
+		t.Skip(why + "; set PEERFRAY_ALL=1 to run it")
+	}
+}
+
 // skip skips a test that this machine cannot run. CI must run them all.
 func skip(t testing.TB, reason string) {
 	t.Helper()

@@ -267,9 +267,7 @@ func TestStoppedHostWakesAsAFollower(t *testing.T) {
 }
 
 func TestBuildsOnPionV3AndV4PlayTogether(t *testing.T) {
-	if !runsAll() {
-		t.Skip("it compiles a second WebRTC stack; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it compiles a second WebRTC stack")
 	t.Parallel()
 	v3 := built(t, "peerfray-v3", "demo/cmd/peerfray", nil, "-tags=pionv3")
 	v4 := built(t, "peerfray-v4", "demo/cmd/peerfray", nil)

@@ -26,9 +26,7 @@ func isolate(t *testing.T, needs ...string) bool {
 	if !slices.Contains(needs, "chromium") {
 		t.Parallel()
 	}
-	if !runsAll() {
-		t.Skip("it is slow, and needs root and " + strings.Join(append(needs, "ip"), ", ") + "; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it is slow, and needs root and "+strings.Join(append(needs, "ip"), ", "))
 	for _, program := range append(needs, "ip") {
 		if _, err := exec.LookPath(program); err != nil {
 			skip(t, "it needs "+program+" on the PATH")

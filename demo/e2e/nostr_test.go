@@ -34,9 +34,7 @@ func withoutDoor(e event) string {
 }
 
 func TestRelaysAddLittleToADownloadAndOnlyForGamesThatUseThem(t *testing.T) {
-	if !runsAll() {
-		t.Skip("it builds for the browser twice; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it builds for the browser twice")
 	t.Parallel()
 	var sizes []int
 	for _, tag := range []string{"norelays", "relays"} {

@@ -26,9 +26,7 @@ func withoutGo(t testing.TB, folder, program string, args ...string) {
 // got the example, as the tutorial says, and the package's tests.
 func npmProject(t testing.TB) string {
 	t.Helper()
-	if !runsAll() {
-		t.Skip("it is slow, and needs Node; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it is slow, and needs Node")
 	node, err := exec.LookPath("node")
 	if _, missing := os.Stat(filepath.Join(npmSource, "node_modules")); err != nil || missing != nil {
 		skip(t, "it needs Node, and npm ci in engine/js")

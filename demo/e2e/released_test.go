@@ -17,9 +17,7 @@ import (
 // releasedPeerfray builds the command as it was at the commit that .ci/released names.
 func releasedPeerfray(t *testing.T) string {
 	t.Helper()
-	if !runsAll() {
-		t.Skip("it builds the released version from the repository's history; set PEERFRAY_ALL=1 to run it")
-	}
+	skipUnlessAll(t, "it builds the released version from the repository's history")
 	const root = "../.."
 	commit, err := os.ReadFile(filepath.Join(root, ".ci", "released"))
 	must(t, err)
