@@ -159,7 +159,7 @@ func TestAThinUplinkCostsFewInputs(t *testing.T) {
 		r.expect(after.Stalls == 0, "it has %+v", after)
 		frames, replaced = frames+after.Frame-before.Frame, replaced+after.Replaced-before.Replaced
 	}
-	if t.Logf("%d of %d inputs were replaced", replaced, frames); replaced > frames/10 {
+	if t.Logf("%d of %d inputs were replaced", replaced, frames); replaced >= frames/20 {
 		t.Fail()
 	}
 }
