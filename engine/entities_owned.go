@@ -31,7 +31,7 @@ func (e *Entities[T]) Spawn(m *Match, value T) (id EntityID, request Request, er
 	id = (max(f.lastSpawn, f.register.Get(m).Last[self.Seat])/MaxPlayers+1)*MaxPlayers + EntityID(self.Seat)
 	t := &track[T]{owner: m.view.self, listing: listing{hosted: hosted}}
 	if m.frame != nil {
-		m.frame.spawns = append(m.frame.spawns, change{entity.Value{Key: f.key(id), Body: slices.Clone(body)}, &t.spawn})
+		m.frame.spawns = append(m.frame.spawns, change{entity.Value{Key: f.key(id), Body: slices.Clone(body)}, &t.spawn, &t.body})
 	} else if t.spawn, err = e.spawn.Submit(m, transfer{ID: id, Value: slices.Clone(body)}); err != nil {
 		return 0, 0, err
 	}
@@ -94,7 +94,7 @@ func (e *Entities[T]) Despawn(m *Match, id EntityID) (Request, error) {
 		return 0, f.endLaunched(m, id, t)
 	case m.frame != nil:
 		t.hidden = true
-		m.frame.despawns = append(m.frame.despawns, change{entity.Value{Key: f.key(id)}, &t.despawn})
+		m.frame.despawns = append(m.frame.despawns, change{entity.Value{Key: f.key(id)}, &t.despawn, nil})
 		return 0, nil
 	}
 	return e.despawn.Submit(m, id)

@@ -106,10 +106,11 @@ type running struct {
 	spawns, despawns []change
 }
 
-// change is a spawn or a despawn, and where its track awaits the request.
+// change is a spawn or a despawn.
 type change struct {
 	entity.Value
-	request *Request
+	request *Request // where its track awaits the commit
+	newest  *[]byte  // where a spawn's track keeps its value
 }
 
 // Run calls step for each frame that is due, if this peer is the host, and otherwise does nothing.

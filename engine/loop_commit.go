@@ -51,6 +51,12 @@ func (l *Loop[P]) log(m *Match, r *reign[P], work *running) error {
 	if err != nil || bytes.Equal(private, r.logged) {
 		private = nil
 	}
+	// The others date a spawn's value by its entry, and later frames of this call may have moved it far.
+	for i, c := range work.spawns {
+		if *c.newest != nil {
+			work.spawns[i].Body = *c.newest
+		}
+	}
 	for len(private)+len(work.spawns)+len(work.despawns) > 0 {
 		room := commitRoom - len(private)
 		spawns := fill(&work.spawns, &room)

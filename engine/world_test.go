@@ -70,6 +70,11 @@ func (s *siege) start(t *testing.T, game *engine.Game, players int) {
 }
 
 func (s *siege) play(p *enginetest.Peer) {
+	s.run(p)
+	s.draw(p)
+}
+
+func (s *siege) run(p *enginetest.Peer) {
 	m := p.Match
 	s.ok(s.loop.Run(m, func(frame engine.Frame, d *director) error {
 		if p == s.sim.Host() { // one that wakes from a hitch may not know yet, and what it does is refused
@@ -84,10 +89,13 @@ func (s *siege) play(p *enginetest.Peer) {
 		}
 		return s.walkers.Update(m, func(e *engine.Entity[walker]) { e.Value.X += e.Value.Speed * frame.Length.Seconds() })
 	}))
+}
+
+func (s *siege) draw(p *enginetest.Peer) {
 	if s.drawn[p] == nil {
 		s.drawn[p] = map[engine.EntityID]float64{}
 	}
-	for e := range s.walkers.Smoothed(m) {
+	for e := range s.walkers.Smoothed(p.Match) {
 		if last, drawn := s.drawn[p][e.ID]; drawn && !s.hidden(p) {
 			s.back, s.jump = max(s.back, last-e.Value.X), max(s.jump, e.Value.X-last)
 		}
@@ -139,6 +147,30 @@ func TestTheWorldOutlivesItsHost(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASuccessorThatDrawsBeforeItRunsTheLoopShowsNoJump(t *testing.T) {
+	s := newSiege(t, 3, 2)
+	s.frame = func(p *enginetest.Peer) {
+		s.draw(p)
+		s.run(p)
+	}
+	s.peers[0].Kill()
+	s.pass(2 * time.Second)
+	s.must(s.sim.Host() != nil && s.jump < 2*walkSpeed/60.0, "a walker was drawn %.1f forward", s.jump)
+}
+
+// A stale first value would have the others draw the entity dashing to where it is.
+func TestASpawnIsLoggedWhereTheFramesOfACatchUpLeftIt(t *testing.T) {
+	s := defineSiege(1)
+	s.walkers.WithInterest(func(*engine.Match, walker, engine.PlayerID) float64 { return 0 })
+	s.waves = 0
+	s.start(t, s.game, 2)
+	s.frame = nil
+	s.pass(200 * time.Millisecond)
+	s.waves, s.frame = 1, s.play
+	s.ok(s.sim.Until(time.Second, func() bool { return len(s.all(s.peers[1])) > 0 }))
+	s.must(s.all(s.peers[1])[0].Value.X > 0.15*walkSpeed, "the guest first has %+v", s.all(s.peers[1]))
 }
 
 func TestSuccessorStartsFromTheNewestValueThatAnyoneHas(t *testing.T) {

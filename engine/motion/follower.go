@@ -28,9 +28,11 @@ type Follower[T any] struct {
 
 	// transit is how old updates are on arrival, and need how old the one before is by then.
 	transit, need estimate
+	lastSent      time.Duration // of the newest update that arrived
 
 	drawn   bool
 	own     bool          // it was last drawn by DrawOwn
+	waiting bool          // and had yet to be moved here
 	drawnAt time.Duration // the now of the last Draw
 	delay   time.Duration
 	guess   Pose         // what the track said then
@@ -61,6 +63,7 @@ func (f *Follower[T]) Arrive(sent, arrived time.Duration, value T, pose Pose) {
 		f.need.add(transit + gap)
 	}
 	f.Add(sent, value, pose)
+	f.lastSent = sent
 }
 
 // Draw returns the body as it should look now, and the time in its history that this shows.
@@ -77,16 +80,26 @@ func (f *Follower[T]) Draw(now time.Duration) (value T, pose Pose, shown time.Du
 // DrawOwn is [Follower.Draw] for a body whose updates are made here, and so need no waiting for:
 // it shows a time of the caller's choice. A body that changes hands does not jump between the two.
 func (f *Follower[T]) DrawOwn(now, show time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
-	if f.drawn && !f.own {
-		f.absorbNews()
-		_, was, _ := f.At(now - f.delay)
-		_, is, _ := f.At(show)
-		f.absorb(was, is)
+	if f.drawn && (!f.own || f.waiting) {
+		f.takeOver(now, show)
 	}
 	f.own, f.delay = true, now-show
 	value, pose, shown, ok = f.draw(now)
 	f.delay = min(f.delay, maxWait) // a body at rest is shown as of long ago
 	return value, pose, shown, ok
+}
+
+// takeOver hides the step from another's updates to this peer's own. The first of those may come
+// some draws later, and make up for a long time.
+func (f *Follower[T]) takeOver(now, show time.Duration) {
+	was := f.guess
+	if !f.own {
+		f.absorbNews()
+		_, was, _ = f.At(now - f.delay)
+	}
+	_, is, _ := f.At(show)
+	f.absorb(was, is)
+	f.waiting = f.sample(f.count-1).at == f.lastSent
 }
 
 func (f *Follower[T]) draw(now time.Duration) (value T, pose Pose, shown time.Duration, ok bool) {
