@@ -20,7 +20,7 @@ func (*door) localLink() string             { return "" }
 func (*door) address() netip.Addr           { return netip.Addr{} }
 func (*door) forwardedPort() netip.AddrPort { return netip.AddrPort{} }
 func (*door) serve(*driver)                 {}
-func (*door) pace(bool)                     {}
+func (*door) pace(bool) int                 { return 0 }
 func (*door) close()                        {}
 
 // seeking is nothing in a browser, which can neither search the LAN nor see its addresses.

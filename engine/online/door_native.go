@@ -106,8 +106,11 @@ func (d *door) address() netip.Addr { return d.bound.Addr() }
 
 func (d *door) forwardedPort() netip.AddrPort { return d.forwarded }
 
-// pace says whether the owner's uplink is full.
-func (d *door) pace(tight bool) { d.listener.tight.Store(tight) }
+// pace says whether the owner's uplink is full, and returns the bytes that have been paced since the last call.
+func (d *door) pace(tight bool) (sent int) {
+	d.listener.tight.Store(tight)
+	return int(d.listener.unpaid.Swap(0))
+}
 
 // serve offers guests this peer's STUN servers, but not its TURN credentials.
 func (d *door) serve(owner *driver) {

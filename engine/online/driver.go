@@ -255,7 +255,8 @@ func (d *driver) step(events []transport.Event) (next time.Duration, closed bool
 		d.download.now.arrived, d.download.now.size = d.handle.Peer.Download()
 	}
 	if closed, _ = d.handle.Peer.Closed(); !closed {
-		d.door.pace(d.handle.Peer.Mesh().Tight())
+		links := d.handle.Peer.Mesh()
+		links.Signalled(d.door.pace(links.Tight()))
 		d.tendTrackers()
 		if d.meeting != nil && !d.awaitsList() {
 			next = min(next, d.meeting.Step())

@@ -12,21 +12,24 @@ import (
 )
 
 const (
-	// pacedRate, in bytes a second, is a quarter of the thinnest uplink that can carry a match. A newcomer's
+	// pacedRate, in bytes a second, is a third of the thinnest uplink that can carry a match. A newcomer's
 	// first link fits in the burst, and the rest are through before they expire.
-	pacedRate  = 8 << 10
+	pacedRate  = 10 << 10
 	pacedBurst = 3 << 10
-	// writeOverhead is the IP and TCP headers of one segment.
-	writeOverhead = 52
+	// writeOverhead is the headers of one segment, and the acknowledgement of the one that it passes on.
+	writeOverhead = 2 * 66
+	// Keepalives never stop, so they must not pass for a newcomer's signalling.
+	longestKeepalive = 64
 )
 
 // pacedListener spreads out a door's signalling while its owner's uplink is full. The signalling for all of
-// a newcomer's links passes the door at once, outside the mesh's budget, and on a thin uplink it would
-// hold everybody's packets up for half a second.
+// a newcomer's links passes the door at once, and on a thin uplink it would hold everybody's packets up
+// for half a second.
 type pacedListener struct {
 	net.Listener
 	tight   atomic.Bool
 	limiter *rate.Limiter
+	unpaid  atomic.Int64 // the paced bytes that the mesh's budget has yet to be told of
 }
 
 func newPacedListener(listener net.Listener) *pacedListener {
@@ -60,12 +63,13 @@ type pacedConn struct {
 }
 
 func (c *pacedConn) Write(data []byte) (int, error) {
-	if c.paced.Load() && c.listener.tight.Load() {
+	if c.paced.Load() && c.listener.tight.Load() && len(data) > longestKeepalive {
 		for owed := len(data) + writeOverhead; owed > 0; owed -= pacedBurst {
 			if c.listener.limiter.WaitN(c.open, min(owed, pacedBurst)) != nil {
 				return 0, net.ErrClosed
 			}
 		}
+		c.listener.unpaid.Add(int64(len(data) + writeOverhead))
 	}
 	return c.Conn.Write(data)
 }

@@ -41,3 +41,19 @@ func TestADoorPacesOnlySignallingThatLeavesByAFullUplink(t *testing.T) {
 		}
 	}
 }
+
+func TestADoorReportsWhatItPacedOnce(t *testing.T) {
+	d := &door{listener: newPacedListener(nil)}
+	conn := &pacedConn{Conn: sink{from: "192.0.2.1"}, listener: d.listener, open: t.Context()}
+	paceSignalling(conn, http.StateHijacked)
+	for _, step := range []struct {
+		tight bool
+		want  int
+	}{{true, 0}, {false, 100 + writeOverhead}, {false, 0}} {
+		_, _ = conn.Write(make([]byte, 100))
+		_, _ = conn.Write(make([]byte, longestKeepalive))
+		if got := d.pace(step.tight); got != step.want {
+			t.Errorf("%+v: got %d", step, got)
+		}
+	}
+}

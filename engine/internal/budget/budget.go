@@ -53,9 +53,11 @@ const (
 
 	// usualFrame is a frame with a beat and a value, and the acknowledgement of one that came.
 	usualFrame = datagramOverhead + 50 + ackOverhead
-	// Frames get frameShare of a tight budget, or frameShareInBulk while bulk goes too.
-	frameShare       = 0.95
-	frameShareInBulk = 0.55
+	// Frames get most of a tight budget, and less while bulk goes too. Signalling cannot wait as bulk
+	// can, so frames leave it more room still, or the log would pay for it.
+	frameShareAlone     = 0.95
+	frameShareInBulk    = 0.55
+	frameShareInLinking = 0.35
 	// slowestPace keeps beats going.
 	slowestPace = 100 * time.Millisecond
 )
@@ -110,17 +112,20 @@ func (b *Budget) Incur(bytes int, now time.Duration) {
 // Pace returns the least gap between a link's frames, or zero unless the budget is tight. A datagram
 // costs more than what it usually holds, so a thin path is best served by fewer and fuller ones.
 // That goes for the peer's frames too, since each has to be acknowledged.
-func (b *Budget) Pace(now time.Duration) time.Duration { return b.pace(1, now) }
+func (b *Budget) Pace(now time.Duration) time.Duration { return b.pace(1, b.frameShare(now), now) }
 
-func (b *Budget) pace(links int, now time.Duration) time.Duration {
+func (b *Budget) pace(links int, share float64, now time.Duration) time.Duration {
 	if !b.Tight(now) || b.lossy {
 		return 0
 	}
-	share := frameShare
-	if now-b.bulkAt < freshTime {
-		share = frameShareInBulk
-	}
 	return min(b.timeFor(float64(links*usualFrame)/share), slowestPace)
+}
+
+func (b *Budget) frameShare(now time.Duration) float64 {
+	if now-b.bulkAt < freshTime {
+		return frameShareInBulk
+	}
+	return frameShareAlone
 }
 
 func (b *Budget) after(bytes int, now time.Duration) time.Duration {

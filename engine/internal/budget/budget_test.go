@@ -149,3 +149,25 @@ func TestBeatsAloneNeverShutTheLogOut(t *testing.T) {
 		t.Errorf("the log waits until %v, and values until %v", b.OpenAt(Log), b.OpenAt(Values))
 	}
 }
+
+func TestOpeningLinksTakesBulksShareOfAFullUplinkAndEndsItsProbing(t *testing.T) {
+	const now = time.Minute
+	full := func() *Uplink {
+		u := NewUplink()
+		u.Survey([]*Gauge{queued(100*ms, 0, now)}, 1, 0, now)
+		u.capacity, u.rate = 60_000, 70_000
+		return &u
+	}
+	u, roomy := full(), NewUplink()
+	pace := u.Pace(now)
+	u.Linking(Opening+firstBurst, now)
+	if u.Pace(now) < 2*pace {
+		t.Errorf("frames slow only from %v to %v", pace, u.Pace(now))
+	}
+	if u.Rate() >= u.capacity || u.OpenAt(Values) <= now || u.OpenAt(Log) > now {
+		t.Errorf("the rate is %.0f, values wait for %v, and the log for %v", u.Rate(), u.OpenAt(Values)-now, u.OpenAt(Log)-now)
+	}
+	if roomy.Linking(100*Opening, now); roomy.OpenAt(Bulk) > now {
+		t.Error("an uplink with room to spare was charged")
+	}
+}

@@ -14,6 +14,9 @@ const (
 	datagramPayload  = 1150
 	ackOverhead      = 45
 
+	// Opening is about what one end sends to open a link: ICE's checks, and the handshakes of DTLS and SCTP.
+	Opening = 3 << 10
+
 	// leastForLink pays for one link's beats.
 	leastForLink = 2 << 10
 
@@ -47,9 +50,10 @@ type Uplink struct {
 	reading Reading
 	links   int
 
-	acks        meter
-	logBytes    int // since logSince
+	unreported  meter // what leaves by this uplink, and no peer counts as having arrived
+	logBytes    int   // since logSince
 	logSince    time.Duration
+	linkingAt   time.Duration
 	agreedAt    time.Duration // when several links last showed a queue; one alone may show its own
 	strainedFor time.Duration
 	strainedAt  time.Duration
@@ -58,7 +62,9 @@ type Uplink struct {
 }
 
 // NewUplink returns an uplink of which nothing is known yet.
-func NewUplink() Uplink { return Uplink{Budget: New(), agreedAt: never, strainedAt: never} }
+func NewUplink() Uplink {
+	return Uplink{Budget: New(), linkingAt: never, agreedAt: never, strainedAt: never}
+}
 
 // Spend is [Budget.Spend].
 func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {
@@ -78,15 +84,28 @@ func (u *Uplink) Expect(bytes int, now time.Duration) {
 // Received charges for acknowledging a packet.
 func (u *Uplink) Received(packet int, now time.Duration) {
 	bytes := datagrams(packet) * ackOverhead
-	u.acks.add(bytes, now)
+	u.unreported.add(bytes, now)
 	u.Incur(bytes, now)
+}
+
+// Linking charges a tight uplink for bytes that went on opening links, and so by none. They take
+// bulk's share. They also come in bursts, so the rate does not probe for more room meanwhile: the
+// two queues would add up.
+func (u *Uplink) Linking(bytes int, now time.Duration) {
+	if bytes == 0 || !u.Tight(now) {
+		return
+	}
+	u.unreported.add(bytes, now)
+	u.linkingAt = now
+	u.rate, u.grownFor = max(leastRate, min(u.rate, cruise*u.capacity)), 0
+	u.Budget.Spend(Bulk, bytes, now)
 }
 
 // Survey adjusts the rate to the gauges of the direct links. Sessions counts the relayed ones too,
 // and log is the bytes of it that wait to be sent.
 func (u *Uplink) Survey(gauges []*Gauge, sessions, log int, now time.Duration) {
 	u.links, u.readings = sessions, u.readings[:0]
-	arriving := u.acks.rate(now)
+	arriving := u.unreported.rate(now)
 	for _, g := range gauges {
 		if r := g.reading; now-g.sampledAt < freshTime {
 			if arriving += r.Arriving; r.Lossy {
@@ -120,7 +139,12 @@ func (u *Uplink) Explains(r Reading, now time.Duration) bool {
 }
 
 // Pace is [Budget.Pace] for each of the links.
-func (u *Uplink) Pace(now time.Duration) time.Duration { return u.pace(u.links, now) }
+func (u *Uplink) Pace(now time.Duration) time.Duration {
+	if now-u.linkingAt < freshTime {
+		return u.pace(u.links, frameShareInLinking, now)
+	}
+	return u.pace(u.links, u.frameShare(now), now)
+}
 
 // Strained reports whether the uplink has lately been too thin for the log that it had to carry.
 func (u *Uplink) Strained(now time.Duration) bool { return now-u.strainedAt < strainMemory }

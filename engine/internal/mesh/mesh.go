@@ -189,6 +189,7 @@ func (m *Mesh) Links() int { return len(m.conns) }
 func (m *Mesh) Handle(event transport.Event) {
 	switch event.Kind {
 	case transport.Opened:
+		m.uplink.Linking(budget.Opening, m.now.Awake)
 		m.accept(event.Link)
 	case transport.Signalling:
 		m.carrySignal(event.To, event.Data)

@@ -86,6 +86,9 @@ func (m *Mesh) sendUnasked(link transport.Link, channel transport.Channel, packe
 	link.Send(channel, packet)
 }
 
+// Signalled charges the uplink for signalling that has left by it outside the mesh.
+func (m *Mesh) Signalled(bytes int) { m.uplink.Linking(bytes, m.now.Awake) }
+
 // Budget is the bytes a second that this peer allows itself in all.
 func (m *Mesh) Budget() int { return int(m.uplink.Rate()) }
 
