@@ -187,6 +187,9 @@ func (a *actor) send(now time.Time) {
 }
 
 func (a *actor) receive() {
+	if a.siege != nil {
+		a.siege.polledAt = time.Now()
+	}
 	for event := range a.match.Poll() {
 		a.handle(event)
 	}

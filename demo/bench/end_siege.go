@@ -68,11 +68,12 @@ type siege struct {
 	loop    *engine.Loop[int] // how many have been spawned
 	runners *engine.Avatars[walker, keys]
 
-	drawn   map[engine.EntityID]space.Vector
-	drawnAt time.Time
-	held    keys
-	own     space.Vector
-	updates int
+	drawn map[engine.EntityID]space.Vector
+	// A draw shows the world as of its poll.
+	polledAt, drawnFor time.Time
+	held               keys
+	own                space.Vector
+	updates            int
 }
 
 func newSiege(game *engine.Game, size int, r *reporter) *siege {
@@ -141,8 +142,8 @@ func (s *siege) drawRunner(m *engine.Match, pressed bool) {
 }
 
 func (s *siege) drawEnemies(m *engine.Match) {
-	now, clock := time.Now(), m.Clock()
-	stride := (circleSpeed + zigzagSpeed) * now.Sub(s.drawnAt).Seconds()
+	clock, elapsed := m.Clock(), s.polledAt.Sub(s.drawnFor)
+	stride := (circleSpeed + zigzagSpeed) * elapsed.Seconds()
 	var count, still int64
 	var jump float64
 	for e := range s.enemies.Smoothed(m) {
@@ -158,7 +159,7 @@ func (s *siege) drawEnemies(m *engine.Match) {
 			s.report(enemyBehind, (clock - e.At).Microseconds())
 		}
 	}
-	if s.drawnAt = now; len(s.drawn) == 0 {
+	if s.drawnFor = s.polledAt; len(s.drawn) == 0 {
 		return
 	}
 	oldest := clock
@@ -167,6 +168,7 @@ func (s *siege) drawEnemies(m *engine.Match) {
 	}
 	s.report(enemiesAged, (clock - oldest).Microseconds())
 	s.report(enemyJumped, millimetres(jump))
+	s.report(frameTook, elapsed.Microseconds())
 	if 2*still < count {
 		s.report(enemiesMoved, 0)
 	}

@@ -32,8 +32,10 @@ func (strike fault) script(s *stage) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.play()
-	time.Sleep(siegeTime)
+	spawning := s.measure(func() {
+		s.play()
+		time.Sleep(siegeTime)
+	})
 	cpu := s.machines[s.role.Founder].cpu()
 	before := s.measure(func() { time.Sleep(siegeTime) })
 	cpu = s.machines[s.role.Founder].cpu() - cpu
@@ -43,7 +45,8 @@ func (strike fault) script(s *stage) (string, error) {
 		time.Sleep(siegeTime)
 	})
 	time.Sleep(2 * reportFlushTime)
-	return fmt.Sprintf("%s%s, host %.2f cores | %s | %s", shortfall, s.worldCost(before), cpu.Seconds()/before.seconds(),
+	return fmt.Sprintf("%sat the spawn, longest jump %d mm | %s, host %.2f cores | %s | %s", shortfall,
+		slices.Max(s.numbers(spawning, enemyJumped, s.guests()...)), s.worldCost(before), cpu.Seconds()/before.seconds(),
 		s.outage(struckAt, after), s.upheaval(before)), nil
 }
 
@@ -114,8 +117,9 @@ func (s *stage) outage(struckAt int64, p span) string {
 	for _, machine := range s.guests() {
 		amiss += len(slices.DeleteFunc(s.events(machine, enemiesAmiss), func(e event) bool { return !p.holds(e.at) }))
 	}
-	return fmt.Sprintf("a new host after %d ms, all move again after %d ms, drawn still for %d ms, longest jump %d mm, %d draws with one lost or doubled",
-		elected/1000, resumed/1000, still/1000, slices.Max(s.numbers(p, enemyJumped, s.guests()...)), amiss)
+	return fmt.Sprintf("a new host after %d ms, all move again after %d ms, drawn still for %d ms, longest jump %d mm, longest frame %d ms, %d draws with one lost or doubled",
+		elected/1000, resumed/1000, still/1000, slices.Max(s.numbers(p, enemyJumped, s.guests()...)),
+		slices.Max(s.numbers(p, frameTook, s.guests()...))/1000, amiss)
 }
 
 // steering says how the subject's own avatar answered.
