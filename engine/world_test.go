@@ -160,17 +160,18 @@ func TestASuccessorThatDrawsBeforeItRunsTheLoopShowsNoJump(t *testing.T) {
 	s.must(s.sim.Host() != nil && s.jump < 2*walkSpeed/60.0, "a walker was drawn %.1f forward", s.jump)
 }
 
-// A stale first value would have the others draw the entity dashing to where it is.
+// A wave's streams take a while to start, and the others would draw a stale first value dashing to catch up.
 func TestASpawnIsLoggedWhereTheFramesOfACatchUpLeftIt(t *testing.T) {
-	s := defineSiege(1)
-	s.walkers.WithInterest(func(*engine.Match, walker, engine.PlayerID) float64 { return 0 })
+	s := defineSiege(600)
 	s.waves = 0
-	s.start(t, s.game, 2)
+	s.start(t, s.game, 4)
 	s.frame = nil
 	s.pass(200 * time.Millisecond)
 	s.waves, s.frame = 1, s.play
 	s.ok(s.sim.Until(time.Second, func() bool { return len(s.all(s.peers[1])) > 0 }))
-	s.must(s.all(s.peers[1])[0].Value.X > 0.15*walkSpeed, "the guest first has %+v", s.all(s.peers[1]))
+	for _, e := range s.all(s.peers[1]) {
+		s.must(e.Value.X > 0.15*walkSpeed, "a guest first has %+v", e)
+	}
 }
 
 func TestSuccessorStartsFromTheNewestValueThatAnyoneHas(t *testing.T) {

@@ -51,6 +51,12 @@ const (
 	firstBurst    = 6 << 10
 	greatestBurst = 64 << 10
 
+	// Values that are expected should all go within promptTime, and for rushTime they may run that far
+	// into debt. A rate that is guessed is at most boldestRate, which most homes can carry.
+	promptTime  = 80 * time.Millisecond
+	rushTime    = 500 * time.Millisecond
+	boldestRate = 160 << 10
+
 	// usualFrame is a frame with a beat and a value, and the acknowledgement of one that came.
 	usualFrame = datagramOverhead + 50 + ackOverhead
 	// Frames get most of a tight budget, and less while bulk goes too. Signalling cannot wait as bulk
@@ -72,20 +78,33 @@ type Budget struct {
 	spare     int           // for the log and messages
 	owed      int           // to bulk
 	bulkAt    time.Duration // when it last went
+	rushUntil time.Duration
 }
 
 // New returns a budget that knows nothing of its path yet.
-func New() Budget { return Budget{control: newControl(), paidUntil: never, bulkAt: never} }
+func New() Budget {
+	return Budget{control: newControl(), paidUntil: never, bulkAt: never, rushUntil: never}
+}
 
 // OpenAt returns when a class may next send.
 func (b *Budget) OpenAt(class Class) time.Duration {
 	switch {
 	case class == Bulk && b.owed > 0:
 		return min(b.paidUntil-owedLimit, max(b.paidUntil-trickleLimit, b.bulkAt+trickleGap))
+	case class == Values && b.paidUntil < b.rushUntil:
+		return b.paidUntil - promptTime
 	case class >= Messages && b.spare > 0:
 		return never
 	}
 	return b.paidUntil - debtLimits[class]
+}
+
+// Expect makes room for some bytes of values to go at once, unless the path has lately been full.
+// It is for a peer that takes over a world, which would otherwise stand still while the rate grew.
+func (b *Budget) Expect(bytes int, now time.Duration) {
+	if bytes > 0 && now-b.queuedAt >= capacityMemory {
+		b.rate, b.rushUntil = max(b.rate, min(float64(bytes)/promptTime.Seconds(), boldestRate)), now+rushTime
+	}
 }
 
 // Spend charges for bytes that OpenAt has allowed.

@@ -118,6 +118,17 @@ func TestExpectedBytesRaiseTheRateOnlyOfAnUplinkThatHasNotBeenFull(t *testing.T)
 	}
 }
 
+func TestExpectedValuesGoAtOnceAndStillAfterTheLog(t *testing.T) {
+	const now, world = time.Hour, 20_000
+	b, sent := New(), 0
+	for b.Expect(world, now); b.OpenAt(Values) <= now; sent += 1000 {
+		b.Spend(Values, 1000, now)
+	}
+	if sent < world || sent > 2*world || b.OpenAt(Log) > now {
+		t.Errorf("%d bytes went, and the log waits for %v", sent, b.OpenAt(Log)-now)
+	}
+}
+
 func TestTheLogGoesFirstAndBulkStillGetsAThird(t *testing.T) {
 	for name, c := range map[string]struct {
 		rivals      []Class

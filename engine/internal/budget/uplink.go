@@ -20,10 +20,6 @@ const (
 	// leastForLink pays for one link's beats.
 	leastForLink = 2 << 10
 
-	// A rate that is guessed is at most boldestRate, which most homes can carry.
-	promptTime  = 80 * time.Millisecond
-	boldestRate = 160 << 10
-
 	// freshTime is how long a link's reading speaks for the uplink.
 	freshTime = 400 * time.Millisecond
 	// ownQueue is how much longer than the uplink's a link's queue must be, to be its own.
@@ -70,14 +66,6 @@ func NewUplink() Uplink {
 func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {
 	if u.Budget.Spend(class, bytes, now); class == Log {
 		u.logBytes += bytes
-	}
-}
-
-// Expect raises the rate so that some bytes can go promptly, unless the uplink has lately been full.
-// It is for a peer that takes over a world, which would otherwise stand still while the rate grew.
-func (u *Uplink) Expect(bytes int, now time.Duration) {
-	if now-u.queuedAt >= capacityMemory {
-		u.rate = max(u.rate, min(float64(bytes)/promptTime.Seconds(), boldestRate))
 	}
 }
 

@@ -93,7 +93,12 @@ func (m *Mesh) Signalled(bytes int) { m.uplink.Linking(bytes, m.now.Awake) }
 func (m *Mesh) Budget() int { return int(m.uplink.Rate()) }
 
 // Expect says that every peer is about to be sent so many bytes of values.
-func (m *Mesh) Expect(bytes int) { m.uplink.Expect(bytes*len(m.sessions), m.now.Awake) }
+func (m *Mesh) Expect(bytes int) {
+	m.uplink.Expect(bytes*len(m.sessions), m.now.Awake)
+	for _, s := range m.sessions {
+		s.budget.Expect(bytes, m.now.Awake)
+	}
+}
 
 // Tight reports whether the uplink has lately been full.
 func (m *Mesh) Tight() bool { return m.uplink.Tight(m.now.Awake) }
