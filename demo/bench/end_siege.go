@@ -169,6 +169,9 @@ func (s *siege) drawEnemies(m *engine.Match) {
 	s.report(enemiesAged, (clock - oldest).Microseconds())
 	s.report(enemyJumped, millimetres(jump))
 	s.report(frameTook, elapsed.Microseconds())
+	if elapsed > frameTime/2 { // a browser's clock is too coarse for less
+		s.report(enemyHurried, int64(100*(1+jump/stride)))
+	}
 	if 2*still < count {
 		s.report(enemiesMoved, 0)
 	}

@@ -79,6 +79,7 @@ const (
 	enemiesMoved  = 'v' // most of them
 	enemiesAmiss  = 'n' // there are so many, or there have been others
 	enemyJumped   = 'y' // so much further than it can run
+	enemyHurried  = 'Y' // so many percent of its top speed
 	frameTook     = 'T' // since the last draw's poll
 	enemyError    = 'e' // one is so far from where it was at the time that it is drawn for
 	enemyBehind   = 'd' // that time was so long ago

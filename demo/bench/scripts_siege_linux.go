@@ -45,8 +45,8 @@ func (strike fault) script(s *stage) (string, error) {
 		time.Sleep(siegeTime)
 	})
 	time.Sleep(2 * reportFlushTime)
-	return fmt.Sprintf("%sat the spawn, longest jump %d mm | %s, host %.2f cores | %s | %s", shortfall,
-		slices.Max(s.numbers(spawning, enemyJumped, s.guests()...)), s.worldCost(before), cpu.Seconds()/before.seconds(),
+	return fmt.Sprintf("%sat the spawn, %s | %s, host %.2f cores | %s | %s", shortfall,
+		s.jumps(spawning), s.worldCost(before), cpu.Seconds()/before.seconds(),
 		s.outage(struckAt, after), s.upheaval(before)), nil
 }
 
@@ -117,9 +117,14 @@ func (s *stage) outage(struckAt int64, p span) string {
 	for _, machine := range s.guests() {
 		amiss += len(slices.DeleteFunc(s.events(machine, enemiesAmiss), func(e event) bool { return !p.holds(e.at) }))
 	}
-	return fmt.Sprintf("a new host after %d ms, all move again after %d ms, drawn still for %d ms, longest jump %d mm, longest frame %d ms, %d draws with one lost or doubled",
-		elected/1000, resumed/1000, still/1000, slices.Max(s.numbers(p, enemyJumped, s.guests()...)),
-		slices.Max(s.numbers(p, frameTook, s.guests()...))/1000, amiss)
+	return fmt.Sprintf("a new host after %d ms, all move again after %d ms, drawn still for %d ms, %s, %d draws with one lost or doubled",
+		elected/1000, resumed/1000, still/1000, s.jumps(p), amiss)
+}
+
+// jumps says how far beyond its pace any guest drew an enemy to move.
+func (s *stage) jumps(p span) string {
+	most := func(kind byte) int64 { return slices.Max(s.numbers(p, kind, s.guests()...)) }
+	return fmt.Sprintf("fastest %d%% of top speed, longest jump %d mm, longest frame %d ms", most(enemyHurried), most(enemyJumped), most(frameTook)/1000)
 }
 
 // steering says how the subject's own avatar answered.
