@@ -18,8 +18,9 @@ const (
 	pacedBurst = 3 << 10
 	// writeOverhead is the headers of one segment, and the acknowledgement of the one that it passes on.
 	writeOverhead = 2 * 66
-	// Keepalives never stop, so they must not pass for a newcomer's signalling.
-	longestKeepalive = 64
+	// Echoes and the answers to a host's heartbeats never stop, so they must not pass for a newcomer's
+	// signalling, which is longer.
+	longestKeepalive = 128
 )
 
 // pacedListener spreads out a door's signalling while its owner's uplink is full. The signalling for all of
@@ -50,7 +51,8 @@ func (l *pacedListener) Accept() (net.Conn, error) {
 // would take minutes at this pace.
 func paceSignalling(conn net.Conn, state http.ConnState) {
 	if c, ok := conn.(*pacedConn); ok && state == http.StateHijacked {
-		c.paced.Store(!c.RemoteAddr().(*net.TCPAddr).IP.IsLoopback())
+		from, to := c.RemoteAddr().(*net.TCPAddr).IP, c.LocalAddr().(*net.TCPAddr).IP
+		c.paced.Store(!from.IsLoopback() && !from.Equal(to))
 	}
 }
 
