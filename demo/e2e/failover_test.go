@@ -52,13 +52,19 @@ func checkOneHistory(t testing.TB, everyone, survivors []*process) {
 	}
 }
 
+// checkSameState compares only what two peers report once they follow the same host. Until then
+// each may be on its own side of a fork, where one index stands for different entries.
 func checkSameState(t testing.TB, a, b *process) {
 	t.Helper()
+	eventually(t, "two peers follow the same host", func() bool {
+		one, other := a.lastHost(), b.lastHost()
+		return one.Host == other.Host && one.Epoch == other.Epoch
+	})
 	since := time.Now().UnixMilli()
 	eventually(t, "two peers report the same index", func() bool {
 		for _, one := range a.all("stats") {
 			for _, other := range b.all("stats") {
-				if one.T >= since && one.Index == other.Index {
+				if min(one.T, other.T) >= since && one.Index == other.Index {
 					if one.StateHash != other.StateHash {
 						t.Fatalf("at index %d the states are %s and %s", one.Index, one.StateHash, other.StateHash)
 					}

@@ -203,6 +203,15 @@ func (p *process) nextStats(matches func(event) bool) event {
 	return p.await("stats", func(e event) bool { return e.T >= now && matches(e) })
 }
 
+// lastHost returns the latest event that names the host and its epoch.
+func (p *process) lastHost() event {
+	p.t.Helper()
+	if changes := p.all("host"); len(changes) > 0 {
+		return changes[len(changes)-1]
+	}
+	return p.ready()
+}
+
 func (e event) of(player string) playerStats {
 	for _, stats := range e.Players {
 		if stats.Player == player {
