@@ -115,8 +115,13 @@ func (t *table) notes(match *engine.Match) (notes []note) {
 	return notes
 }
 
+// checkNoElection is left to the full run. The short one is for the race detector, under which
+// megabytes can hold a host up for so long that its guests are right to replace it.
 func (t *table) checkNoElection() {
 	t.Helper()
+	if testing.Short() {
+		return
+	}
 	for _, match := range t.matches {
 		if _, epoch := match.Host(); epoch != 1 {
 			t.Errorf("the epoch is %d", epoch)
