@@ -115,13 +115,9 @@ func (t *table) notes(match *engine.Match) (notes []note) {
 	return notes
 }
 
-// checkNoElection is left to the full run. The short one is for the race detector, under which
-// megabytes can hold a host up for so long that its guests are right to replace it.
+// checkNoElection is for tests that are not parallel: a host that others starve of the processor is rightly replaced.
 func (t *table) checkNoElection() {
 	t.Helper()
-	if testing.Short() {
-		return
-	}
 	for _, match := range t.matches {
 		if _, epoch := match.Host(); epoch != 1 {
 			t.Errorf("the epoch is %d", epoch)
@@ -138,7 +134,6 @@ func randomBytes(size int) []byte {
 var boundaries = []int{16 << 10, 64 << 10, 256 << 10, 4 << 20}
 
 func TestLargeMessagesArriveIntactDuringPlay(t *testing.T) {
-	t.Parallel()
 	tb := newTable(t)
 	host, guest := tb.add(), tb.add()
 	tb.until("the host sees its guest", func() bool { return len(host.Players()) == 2 })
@@ -171,7 +166,6 @@ func TestLargeMessagesArriveIntactDuringPlay(t *testing.T) {
 }
 
 func TestLargeSnapshotsArriveIntact(t *testing.T) {
-	t.Parallel()
 	tb := newTable(t)
 	host := tb.add()
 	for _, boundary := range boundaries {
