@@ -174,7 +174,8 @@ func (m *Match) submit(p pending) (_ Request, err error) {
 		return 0, err
 	}
 	p.request, p.submittedAt = Request(number), v.ledger.Mark.Index
-	v.open, v.forecast, v.receipts.last = append(v.open, p), nil, p.request
+	v.open, v.receipts.last = append(v.open, p), p.request
+	v.dropForecast()
 	return p.request, nil
 }
 

@@ -8,7 +8,8 @@ import (
 // Predicted returns the state as it will be if this player's pending actions come next, so
 // that a game can show them at once. It is worked out again after every entry, and so corrects
 // itself when one is refused or another player's comes first. With none pending it is
-// [State.Get]; otherwise it costs a copy of the state. The same cautions apply.
+// [State.Get]; otherwise it costs a copy of the state, in which a [SortedMap] is free. The same
+// cautions apply: after the next poll its memory is used again.
 func (s *State[S]) Predicted(m *Match) *S {
 	if s.game.rules() != m.game {
 		return nil
@@ -21,13 +22,13 @@ func (s *State[S]) Predicted(m *Match) *S {
 func (s *State[S]) Ghost(m *Match, step Step) (*S, Result) {
 	at, refusal := m.ownMoment(step)
 	if s.game.rules() != m.game {
-		refusal = errOtherGame
+		return nil, resultOf(nil, errOtherGame)
 	}
 	if refusal != nil {
-		return s.Predicted(m), resultOf(nil, refusal)
+		return m.forecast().Give(s.index).(*S), resultOf(nil, refusal)
 	}
 	ghost, verdict := m.forecast().Ghost(at, step.call)
-	return ghost.Lend(s.index).(*S), resultOf(&verdict, verdict.Refusal)
+	return ghost.Give(s.index).(*S), resultOf(&verdict, verdict.Refusal)
 }
 
 func (m *Match) query(step Step, terms rules.Terms) Result {
@@ -61,7 +62,7 @@ func (m *Match) forecast() *rules.Machine {
 	}
 	if v.forecast == nil {
 		clock := m.Clock()
-		v.forecast = v.machine.Fork()
+		v.forecast = v.machine.Scratch()
 		for _, request := range v.open {
 			if request.wish.Amendment == nil {
 				_, _ = v.forecast.Perform(v.forecast.MomentAt(&v.ledger, clock, self), request.wish, nil)
@@ -69,4 +70,20 @@ func (m *Match) forecast() *rules.Machine {
 		}
 	}
 	return v.forecast
+}
+
+// dropForecast has the forecast worked out again. The game may read the old one until it next polls.
+func (v *view) dropForecast() {
+	if v.forecast != nil {
+		v.dropped, v.forecast = v.forecast, nil
+	}
+}
+
+// recall ends what the game was lent, which was good until this poll.
+func (v *view) recall() {
+	v.machine.Recall()
+	if v.dropped != nil {
+		v.dropped.Release()
+		v.dropped = nil
+	}
 }

@@ -24,7 +24,10 @@ import (
 type expanse struct {
 	Cells  map[uint32]uint32
 	Ground []ground
+	Sorted engine.SortedMap[uint32, uint32]
 }
+
+func (e *expanse) size() int { return len(e.Cells) + len(e.Ground) + e.Sorted.Len() }
 
 // ground has padding, as most structs do, so a list of them cannot be hashed as it lies.
 type ground struct {
@@ -34,7 +37,7 @@ type ground struct {
 	Wet    bool
 }
 
-type extent struct{ Cells, Ground uint32 }
+type extent struct{ Cells, Ground, Sorted uint32 }
 
 // extents are named for their encoded size. Ten times the slice would be too large to join.
 var extents = []struct {
@@ -46,15 +49,32 @@ var extents = []struct {
 	{"map=10MB", extent{Cells: 1_000_000}},
 	{"slice=10MB", extent{Ground: 950_000}},
 	{"slice=16MB", extent{Ground: 1_575_000}},
+	{"sorted=1MB", extent{Sorted: 100_000}},
+	{"sorted=10MB", extent{Sorted: 1_000_000}},
 }
 
 func scatter(i uint32) uint32 { return i * 2654435761 }
+
+var filled sync.Map // by count
+
+// sortedCells fills each size once, since a million writes in one rule would stall the peers.
+func sortedCells(count uint32) (cells engine.SortedMap[uint32, uint32]) {
+	if known, ok := filled.Load(count); ok {
+		return known.(engine.SortedMap[uint32, uint32])
+	}
+	for i := range count {
+		cells.Set(scatter(i), i+1<<16)
+	}
+	filled.Store(count, cells)
+	return cells
+}
 
 func (e *expanse) grow(_ engine.Context, to extent) {
 	e.Cells, e.Ground = map[uint32]uint32{}, make([]ground, to.Ground)
 	for i := range to.Cells {
 		e.Cells[scatter(i)] = i + 1<<16
 	}
+	e.Sorted = sortedCells(to.Sorted)
 	for i := range to.Ground {
 		n := scatter(i)
 		e.Ground[i] = ground{uint8(n>>8) % 100, int16(n>>16) % 1000, n >> 12, n&64 == 0}
@@ -62,9 +82,13 @@ func (e *expanse) grow(_ engine.Context, to extent) {
 }
 
 func (e *expanse) touch(_ engine.Context, n int) {
-	if len(e.Cells) > 0 {
-		e.Cells[scatter(uint32(n%len(e.Cells)))]++
-	} else {
+	switch key := scatter(uint32(n % e.size())); {
+	case len(e.Cells) > 0:
+		e.Cells[key]++
+	case e.Sorted.Len() > 0:
+		value, _ := e.Sorted.Get(key)
+		e.Sorted.Set(key, value+1)
+	default:
 		e.Ground[n%len(e.Ground)].Owner++
 	}
 }
@@ -120,7 +144,7 @@ func (g *expanseGame) start(b *testing.B, size extent) []*engine.Match {
 	}
 	matches, deadline := []*engine.Match{first, second}, time.Now().Add(30*time.Second)
 	for _, m := range matches {
-		for ; len(g.state.Get(m).Cells)+len(g.state.Get(m).Ground) == 0; time.Sleep(time.Millisecond) {
+		for ; g.state.Get(m).size() == 0; time.Sleep(time.Millisecond) {
 			for range m.Poll() {
 			}
 			if time.Now().After(deadline) {

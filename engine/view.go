@@ -27,6 +27,8 @@ type view struct {
 	open   []pending
 	// forecast is the machine with the open requests applied. It is nil until it is needed.
 	forecast *rules.Machine
+	// dropped is the last forecast to have gone out of date since the game polled.
+	dropped *rules.Machine
 	// revision rises with every request, snapshot, and change of roster or of host.
 	revision uint64
 
@@ -64,7 +66,7 @@ func (v *view) init(peer *core.Peer, redo func([]loss) *[]Undone) {
 // fetch takes more news only once the last is used up, so that the peer's limits
 // hold for a game that stops half way.
 func (v *view) fetch(peer *core.Peer) {
-	v.machine.Recall() // what the game was given was good until this poll
+	v.recall()
 	if len(v.news) > 0 || v.closed {
 		return
 	}
@@ -125,7 +127,7 @@ func pointee(pointer any) any {
 func (v *view) apply(e *msgs.Entry) {
 	before := v.ledger.Time
 	outcome := v.ledger.Apply(e)
-	if v.forecast = nil; e.Request != nil || e.View != nil || len(outcome.Left)+len(outcome.Joined) > 0 {
+	if v.dropForecast(); e.Request != nil || e.View != nil || len(outcome.Left)+len(outcome.Joined) > 0 {
 		v.revision++
 	}
 	confirmed := Confirmed{Index: e.Index, Hash: e.Hash, Kind: "tick", Player: e.Epoch.Host}
@@ -201,7 +203,8 @@ func (v *view) describeRequest(confirmed *Confirmed, request *msgs.Request, outc
 
 func (v *view) closeRequest() pending {
 	oldest := v.open[0]
-	v.open[0], v.open, v.forecast = pending{}, v.open[1:], nil
+	v.open[0], v.open = pending{}, v.open[1:]
+	v.dropForecast()
 	return oldest
 }
 
@@ -250,7 +253,8 @@ func (v *view) restore(snapshot *core.Snapshot) {
 	if epoch := v.ledger.Epoch; v.ready && epoch != before.Epoch {
 		v.emit(HostChanged{Host: epoch.Host, Epoch: epoch.Counter})
 	}
-	v.ready, v.spoiled, v.forecast = true, false, nil
+	v.ready, v.spoiled = true, false
+	v.dropForecast()
 	v.revision++
 	v.reportDifference(&before.Roster, &v.ledger.Roster)
 	v.loseRequests(snapshot.Closed)

@@ -1,6 +1,10 @@
 package msgs
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/peerfray/peerfray/msgs/internal/plan"
+)
 
 // Encode returns the msgpack form of *pointer, which must have the shape's type.
 // Maps are sorted, so the bytes are fit to be hashed.
@@ -50,9 +54,18 @@ func (s *Shape) recoverFrom(doing string, err *error) {
 }
 
 // Clone returns a pointer to a deep copy of *pointer.
-func (s *Shape) Clone(pointer any) (_ any, err error) {
+func (s *Shape) Clone(pointer any) (any, error) { return s.clone(pointer, nil) }
+
+// Cloner returns a [Shape.Clone] that builds each copy in the memory of the one before, which must
+// no longer be in use. That is far quicker for a value with large slices or arrays.
+func (s *Shape) Cloner() func(pointer any) (any, error) {
+	var room plan.Room
+	return func(pointer any) (any, error) { return s.clone(pointer, &room) }
+}
+
+func (s *Shape) clone(pointer any, room *plan.Room) (_ any, err error) {
 	defer s.recoverDecoding(&err) // a type that marshals itself is copied that way
-	clone, err := s.plan.Clone(pointer)
+	clone, err := s.plan.Clone(pointer, room)
 	if err != nil {
 		return nil, fmt.Errorf("copying %v: %w", s.typ, err)
 	}

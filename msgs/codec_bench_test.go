@@ -44,6 +44,14 @@ func numbers(count int) any {
 	return &table
 }
 
+func sortedNumbers(count int) any {
+	var table msgs.SortedMap[uint32, uint32]
+	for key, value := range *numbers(count).(*map[uint32]uint32) {
+		table.Set(key, value)
+	}
+	return &table
+}
+
 func units(count int) any {
 	table := map[int]*unit{}
 	for i := range count {
@@ -61,6 +69,7 @@ func BenchmarkShape(b *testing.B) {
 	}{
 		{"map=1MB", numbers, 100_000},
 		{"map=10MB", numbers, 1_000_000},
+		{"sorted=1MB", sortedNumbers, 100_000},
 		{"pointers=1MB", units, 36_000},
 		{"slice=10MB", tiles, 950_000},
 		{"bytes=10MB", func(count int) any { return new(slices.Repeat([]byte{1}, count)) }, 10_000_000},
@@ -89,4 +98,23 @@ func BenchmarkShape(b *testing.B) {
 			time("decode", func() (any, error) { return shape.Decode(data) })
 		})
 	}
+}
+
+// BenchmarkSortedMap times what a rule pays for a sorted map, beside a Go map.
+func BenchmarkSortedMap(b *testing.B) {
+	const count = 100_000
+	plain, sorted := *numbers(count).(*map[uint32]uint32), sortedNumbers(count).(*msgs.SortedMap[uint32, uint32])
+	var sum uint32
+	time := func(name string, use func(key uint32)) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for i := uint32(0); b.Loop(); i++ {
+				use(i % count * 2654435761)
+			}
+		})
+	}
+	time("get", func(key uint32) { value, _ := sorted.Get(key); sum += value })
+	time("set", func(key uint32) { sorted.Set(key, sum) })
+	time("plain_get", func(key uint32) { sum += plain[key] })
+	time("plain_set", func(key uint32) { plain[key] = sum })
 }

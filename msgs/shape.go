@@ -95,6 +95,8 @@ func shapeAt(t reflect.Type, depth int) (*Shape, error) {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil, errors.New("peers disagree about time.Time; use match time, a time.Duration")
+	case isSortedMap(t):
+		return s, s.describeSortedMap(depth)
 	case plan.EncodesMsgpack(t):
 		return nil, errors.New("a custom msgpack encoding cannot be checked; implement encoding.BinaryMarshaler")
 	case implements[encoding.BinaryMarshaler](t) && implements[encoding.BinaryUnmarshaler](t),

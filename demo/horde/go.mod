@@ -49,6 +49,7 @@ require (
 	github.com/pion/webrtc/v3 v3.3.6 // indirect
 	github.com/pion/webrtc/v4 v4.2.29 // indirect
 	github.com/stretchr/testify v1.12.1 // indirect
+	github.com/tidwall/btree v1.8.2 // indirect
 	github.com/vmihailenco/msgpack/v5 v5.4.1 // indirect
 	github.com/wlynxg/anet v0.0.5 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect

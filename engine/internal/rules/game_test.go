@@ -21,6 +21,8 @@ type diary struct {
 	Due    time.Duration
 	// Faulty names the hook that panics.
 	Faulty string
+	// Margin makes it large enough for one copy to be built in another's memory.
+	Margin [64]int64
 }
 
 // order is an action that does what it is told.

@@ -35,11 +35,16 @@ type Machine struct {
 	// borrowed marks the states that are still the parent's. Both are nil unless this is a fork.
 	parent   *Machine
 	borrowed []bool
+
+	// cloners made the journal's starts or, if this is a scratch fork, its own states.
+	cloners []cloner
+	spares  spares
+	scratch bool
 }
 
 // NewMachine returns the game's states as a match starts with them.
 func NewMachine(game *Game, log *slog.Logger) *Machine {
-	m := &Machine{game: game, log: &panicLog{log: log}, running: &rule{}}
+	m := &Machine{game: game, log: &panicLog{log: log}, running: &rule{}, spares: make(spares, len(game.States))}
 	var states []any
 	for _, state := range game.States {
 		states = append(states, state.New())
@@ -50,6 +55,7 @@ func NewMachine(game *Game, log *slog.Logger) *Machine {
 
 func (m *Machine) start(states []any) {
 	m.States, m.summaries, m.journal = states, make([]summary, len(states)), journal{starts: make([]any, len(states))}
+	m.cloners, m.scratch = nil, false
 }
 
 // Book returns the pipeline's own state.
@@ -59,7 +65,7 @@ func (m *Machine) Book() *Book { return m.States[0].(*Book) }
 // when it first writes to it, so it is good only until this one changes.
 func (m *Machine) Fork() *Machine {
 	return &Machine{
-		States: slices.Clone(m.States), game: m.game, log: m.log, running: m.running,
+		States: slices.Clone(m.States), game: m.game, log: m.log, running: m.running, spares: m.spares,
 		summaries: make([]summary, len(m.States)),
 		parent:    m, borrowed: slices.Repeat([]bool{true}, len(m.States)),
 	}

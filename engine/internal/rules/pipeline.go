@@ -60,7 +60,10 @@ type Funds interface {
 func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
 	verdict := Verdict{Call: call}
 	verdict.Refusal = m.read(nil, func() error {
-		_, err := m.judge(at, &verdict, terms)
+		stage, err := m.judge(at, &verdict, terms)
+		if stage != m {
+			stage.Release()
+		}
 		return err
 	})
 	return verdict
@@ -105,24 +108,24 @@ func (m *Machine) perform(at Moment, verdict *Verdict, terms Terms) error {
 // executed, as its steps already have been: this one, or a fork.
 func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machine, err error) {
 	if refusal := m.gate(at, verdict.Action); refusal != nil {
-		return nil, refusal
+		return m, refusal
 	}
 	if terms.Veto != nil {
-		return nil, terms.Veto
+		return m, terms.Veto
 	}
 	quote, err := m.quote(at, verdict.Call)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
 	stage, purse := m, m.purse
 	if len(quote.Steps) > 0 {
 		if terms.inPlace {
 			purse = m.purseBefore(at)
 		} else {
-			stage = m.Fork()
+			stage = m.Scratch()
 		}
 		if err := stage.rehearse(at, &quote); err != nil {
-			return nil, err
+			return stage, err
 		}
 	}
 	verdict.Quote = quote
@@ -132,10 +135,10 @@ func (m *Machine) judge(at Moment, verdict *Verdict, terms Terms) (stage *Machin
 		return stage, nil
 	}
 	if err := verdict.checkCost(quote.Cost); err != nil {
-		return nil, err
+		return stage, err
 	}
 	if quote.Cost > 0 && !terms.NoSpend && quote.Cost > funds.Balance(player) {
-		return nil, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(player)))
+		return stage, msgs.ErrCannotAfford.Because(fmt.Sprintf("it costs %d, and there is %d", quote.Cost, funds.Balance(player)))
 	}
 	return stage, nil
 }

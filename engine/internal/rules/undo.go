@@ -26,6 +26,7 @@ func (m *Machine) write(w write) (*Verdict, *msgs.Refusal) {
 func (m *Machine) trimJournal() {
 	if m.parent == nil && m.journal.full() {
 		m.journal.restart()
+		m.Release()
 	}
 }
 
@@ -63,7 +64,7 @@ func (m *Machine) readable(index int) any {
 	m.summaries[index].forget()
 	if j := &m.journal; m.parent == nil && j.starts[index] == nil && !j.broken && !j.repeating && !m.game.KeepTornWrites {
 		var err error
-		j.starts[index], err = m.clone(index)
+		j.starts[index], err = m.cloneUntilRelease(index)
 		j.broken = err != nil
 	}
 	return m.States[index]
@@ -72,26 +73,17 @@ func (m *Machine) readable(index int) any {
 // writable is called only under guard, which turns a state that cannot be copied into a refusal.
 func (m *Machine) writable(index int) any {
 	if m.borrows(index) {
-		own, err := m.clone(index)
+		clone := m.clone
+		if m.scratch && !m.game.KeepTornWrites {
+			clone = m.cloneUntilRelease
+		}
+		own, err := clone(index)
 		if err != nil {
 			panic(err)
 		}
 		m.States[index], m.borrowed[index] = own, false
 	}
 	return m.readable(index)
-}
-
-// clone copies a state. Format 1 did that through the codec, which makes nil of a pointer to nil.
-func (m *Machine) clone(index int) (any, error) {
-	shape := m.game.States[index].Shape
-	if !m.game.KeepTornWrites {
-		return shape.Clone(m.States[index])
-	}
-	data, err := m.encode(index)
-	if err != nil {
-		return nil, err
-	}
-	return shape.Decode(data)
 }
 
 // undo is rollBack for after a panic, when a rule may have written to a state that it was only shown.
@@ -112,7 +104,9 @@ func (m *Machine) rollBack() {
 		_, _, _ = m.run(w, nil) // each was reported the first time
 	}
 	if m.journal.repeating = false; m.parent == nil {
-		m.journal.restart() // its starts are used up
+		// Its starts have become the states, so their memory is not spare.
+		m.journal.restart()
+		m.cloners = nil
 	}
 }
 

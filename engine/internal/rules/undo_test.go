@@ -222,10 +222,12 @@ func TestStatesEqualThoseOfAModelThatCopies(outer *testing.T) {
 				}
 			},
 			"preview": func(t *rapid.T) {
-				fork, index := r.Fork(), action.Draw(t, "action")
+				fork, index := r.Scratch(), action.Draw(t, "action")
+				defer fork.Release()
 				_, _ = fork.Perform(r.at(), r.wish(index, drawOrder(t)), nil)
 				_, _ = fork.Save()
 				fork.Ghost(r.at(), Call{Action: g.Actions[index], Params: drawOrder(t)})
+				fork.Query(r.at(), Call{Action: g.Actions[index], Params: drawOrder(t)}, Terms{})
 				_ = r.Admit(Admission{Moment: r.at()}, r.wish(index, drawOrder(t)))
 			},
 			"": func(t *rapid.T) {
@@ -285,5 +287,23 @@ func BenchmarkApply(b *testing.B) {
 				r.apply(faulty, host.Changes{})
 			}
 		})
+	}
+}
+
+func TestAStateThatWasRolledBackIsNotItsOwnNextStart(t *testing.T) {
+	g := blobs(1000)
+	g.Actions[doFirst].Execute = func(state any, _ Moment, params any) {
+		if state.(*blob).Cells[0].Height++; len(*params.(*[]byte)) == 1 {
+			panic("boom")
+		}
+	}
+	r := newRig(t, g)
+	for round := range uint8(3) {
+		r.expect("ok", player, doFirst, &[]byte{})
+		r.expect("invalid", player, doFirst, &[]byte{1})
+		r.must(r.States[first].(*blob).Cells[0].Height == round+1, "round %d left %+v", round, r.States[first].(*blob).Cells[0])
+		for range maxJournalChecks {
+			_, _ = r.Apply(&msgs.Entry{Check: &msgs.Check{}}, &r.roster, &host.Changes{})
+		}
 	}
 }

@@ -7,12 +7,14 @@ import (
 
 // Clone returns a pointer to a copy of *pointer that shares nothing that can be changed, either
 // with the original or between two of its own parts.
-func (p *Plan) Clone(pointer any) (any, error) {
+// It builds the copy in a room, whose last copy is then spoiled. The room may be nil.
+func (p *Plan) Clone(pointer any, room *Room) (any, error) {
 	at, err := p.address(pointer)
 	if err != nil {
 		return nil, err
 	}
-	var c copier
+	c := copier{room: room}
+	defer room.finish()
 	clone := c.pointer(p, at)
 	if c.err != nil {
 		return nil, c.err
@@ -21,11 +23,19 @@ func (p *Plan) Clone(pointer any) (any, error) {
 }
 
 // copier keeps the first error of a type that marshals itself. Nothing else can fail.
-type copier struct{ err error }
+type copier struct {
+	room *Room
+	err  error
+}
 
 // pointer returns a pointer to a copy of the value at an address.
 func (c *copier) pointer(p *Plan, at unsafe.Pointer) reflect.Value {
-	clone := reflect.New(p.typ)
+	var clone reflect.Value
+	if c.room.suits(p, 1) {
+		clone = reflect.NewAt(p.typ, c.room.take(p, 1).UnsafePointer())
+	} else {
+		clone = reflect.New(p.typ)
+	}
 	clone.Elem().Set(p.valueAt(at))
 	c.detach(p, clone.UnsafePointer(), 1)
 	return clone
@@ -61,16 +71,21 @@ func (c *copier) detach(p *Plan, first unsafe.Pointer, count int) {
 
 func (c *copier) slice(p *Plan, at unsafe.Pointer) {
 	s := (*slice)(at)
-	if bytes := uintptr(s.length) * p.elem.size; p.elem.pointerFree && bytes > 0 {
+	switch bytes := uintptr(s.length) * p.elem.size; {
+	case c.room.suits(p.elem, s.length):
+		clone := c.room.take(p.elem, s.length)
+		reflect.Copy(clone, reflect.SliceAt(p.elem.typ, s.first, s.length))
+		s.first = clone.UnsafePointer()
+	case p.elem.pointerFree && bytes > 0:
 		// Unlike MakeSlice, append does not clear the memory first. It aligns it for any number.
 		s.first = unsafe.Pointer(unsafe.SliceData(append([]byte(nil), unsafe.Slice((*byte)(s.first), bytes)...)))
-	} else {
+	default:
 		clone := reflect.MakeSlice(p.typ, s.length, s.length)
 		reflect.Copy(clone, p.valueAt(at))
 		s.first = clone.UnsafePointer()
-		c.detach(p.elem, s.first, s.length)
 	}
 	s.capacity = s.length
+	c.detach(p.elem, s.first, s.length)
 }
 
 func (c *copier) table(p *Plan, at unsafe.Pointer) reflect.Value {

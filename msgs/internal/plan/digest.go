@@ -32,6 +32,10 @@ func (p *Plan) Digest(pointer any) (uint64, error) {
 	return xxhash.Sum64(h.text), h.err
 }
 
+// KeptDigest, as the first field of a struct that marshals itself, stands for the struct in a
+// digest. The struct must keep it up to date, and never change what it refers to.
+type KeptDigest uint64
+
 var hashers = sync.Pool{New: func() any { return &hasher{} }}
 
 // hasher writes a text that identifies a value. The text stays short, since each long part of it
@@ -96,6 +100,10 @@ func (h *hasher) part(p *Plan, at unsafe.Pointer) {
 	case kindByteSlice:
 		h.bytes(pointee(at) == nil, *(*[]byte)(at))
 	case kindMarshalled:
+		if p.keepsDigest {
+			h.word(*(*uint64)(at))
+			break
+		}
 		// A type's own methods seldom keep nil apart from empty.
 		data, err := p.marshal(at)
 		if h.bytes(len(data) == 0, data); h.err == nil {

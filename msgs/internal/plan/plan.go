@@ -32,6 +32,8 @@ type Plan struct {
 	// pointerFree says that a value is all in its own bytes, and assignable that a copy of those
 	// bytes shares nothing that can be changed.
 	pointerFree, assignable bool
+	// keepsDigest says that a value begins with a [KeptDigest].
+	keepsDigest bool
 
 	// For hashing, a value is a row of numbers and then the rest of its parts.
 	row  row
@@ -73,9 +75,10 @@ func Of(t reflect.Type) *Plan {
 	marshal, binary := marshaller(t)
 	if p.marshal = marshal; marshal != nil {
 		p.kind = kindMarshalled
+		p.keepsDigest = t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[KeptDigest]()
 		// With this method a type vouches that it never changes what it refers to, so that a copy
 		// need not go through its bytes.
-		p.assignable = p.assignable || implements[interface{ PeerfrayImmutable() }](p.pointerType)
+		p.assignable = p.assignable || p.keepsDigest || implements[interface{ PeerfrayImmutable() }](p.pointerType)
 	} else {
 		p.describe()
 	}
@@ -84,6 +87,9 @@ func Of(t reflect.Type) *Plan {
 	plans.Store(t, p)
 	return p
 }
+
+// Assignable reports whether assigning a value copies all of it that can be changed.
+func (p *Plan) Assignable() bool { return p.assignable }
 
 func (p *Plan) describe() {
 	switch t := p.typ; t.Kind() {

@@ -211,11 +211,47 @@ func TestDigestsAreTheSameOnEveryPlatform(t *testing.T) {
 func TestACloneIsEqualAndSharesNothing(t *testing.T) {
 	eachSpecimen(t, *seeds, func(s *specimen) {
 		data := s.encode(s.pointer)
-		clone, err := s.Clone(s.pointer)
+		clone, err := s.Clone(s.pointer, nil)
 		s.must(err == nil && bytes.Equal(s.encode(clone), data), "the clone differs: %v", err)
 		s.disturb(reflect.ValueOf(clone).Elem(), true)
 		s.must(bytes.Equal(s.encode(s.pointer), data), "writing to the clone changed the original")
 	})
+}
+
+func TestACloneInAUsedRoomIsEqualAndSharesNothing(t *testing.T) {
+	var room Room // one for every type, so that its blocks are often the wrong ones
+	roomy := 0
+	eachSpecimen(t, *seeds, func(s *specimen) {
+		for _, pointer := range []any{s.pointer, s.pointer, s.value(s.Plan.typ).Addr().Interface(), s.pointer} {
+			data := s.encode(pointer)
+			clone, err := s.Clone(pointer, &room)
+			s.must(err == nil && bytes.Equal(s.encode(clone), data), "the clone differs: %v", err)
+			s.disturb(reflect.ValueOf(clone).Elem(), true)
+			s.must(bytes.Equal(s.encode(pointer), data), "writing to the clone changed the original")
+		}
+		roomy += min(1, len(room.blocks))
+	})
+	if roomy == 0 {
+		t.Error("no value was large enough to use the room")
+	}
+}
+
+func TestARoomReusesOnlyItsOwnMemory(t *testing.T) {
+	type world struct{ Tiles []int }
+	var room Room
+	clone := func(fill int) *world {
+		c, err := Of(reflect.TypeFor[world]()).Clone(&world{slices.Repeat([]int{fill}, 1000)}, &room)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c.(*world)
+	}
+	first, shared := clone(1), make([]int, 1000)
+	own := first.Tiles
+	first.Tiles = shared
+	if second := clone(2); &second.Tiles[0] != &own[0] || cap(second.Tiles) != 1000 || shared[0] != 0 {
+		t.Errorf("the second clone is at %p with room for %d, the first was at %p, and the shared list starts with %d", second.Tiles, cap(second.Tiles), own, shared[0])
+	}
 }
 
 func TestACloneHasItsOwnSpareCapacityAndKeys(t *testing.T) {
@@ -224,7 +260,7 @@ func TestACloneHasItsOwnSpareCapacityAndKeys(t *testing.T) {
 		ByPointer   map[*int]bool
 	}
 	memory, key := []int{1, 2}, new(3)
-	clone, err := Of(reflect.TypeFor[shared]()).Clone(&shared{memory[:0], memory[:1], map[*int]bool{key: true}})
+	clone, err := Of(reflect.TypeFor[shared]()).Clone(&shared{memory[:0], memory[:1], map[*int]bool{key: true}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -278,7 +314,7 @@ func TestWrongPointersAndFailingMarshallersGiveErrors(t *testing.T) {
 	for _, pointer := range []any{&[]broken{{}}, nil, (*[]broken)(nil), []broken{}, new(int)} {
 		_, encoding := p.Append(nil, pointer)
 		_, hashing := p.Digest(pointer)
-		_, copying := p.Clone(pointer)
+		_, copying := p.Clone(pointer, nil)
 		if encoding == nil || hashing == nil || copying == nil {
 			t.Errorf("%#v gave %v, %v and %v", pointer, encoding, hashing, copying)
 		}
