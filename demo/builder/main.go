@@ -70,6 +70,9 @@ func run(ctx context.Context, f flags) error {
 	if size := game.Park.Get(match).Size; f.Size != nil && *f.Size != size {
 		return fmt.Errorf("--size is for a new map, and the one in %s has %d tiles along each side", cmp.Or(f.Invite, f.Save), size)
 	}
+	if err := file.keepOtherVersion(); err != nil {
+		return err
+	}
 	fmt.Printf("Open this link to build; Ctrl-C leaves.\n\n    %s\n\n", match.Invite())
 	if f.Save == "" {
 		fmt.Println("This program is not saving the park. Give it --save FILE to do so.")

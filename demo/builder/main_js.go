@@ -8,6 +8,7 @@ import (
 	"github.com/peerfray/peerfray/demo/builder/park"
 	"github.com/peerfray/peerfray/engine"
 	"github.com/peerfray/peerfray/engine/online"
+	"github.com/peerfray/peerfray/msgs"
 )
 
 // main sets globalThis.builder, whose functions are declared in the page's types.d.ts. None of them blocks.
@@ -61,7 +62,7 @@ func strokeOf(tool js.Value) client.Stroke {
 	return client.Stroke{Action: tool.Get("action").String(), Restyle: park.Restyle{
 		Area:    park.Area{X0: corner("x0"), Y0: corner("y0"), X1: corner("x1"), Y1: corner("y1")},
 		Surface: uint8(tool.Get("surface").Int()), Edge: uint8(tool.Get("edge").Int()),
-	}}
+	}, Text: msgs.CleanText(tool.Get("text").String(), park.MaxSignText)}
 }
 
 func bytesOf(data []byte) js.Value {

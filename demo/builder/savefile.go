@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -96,16 +97,41 @@ func (f *saveFile) keepUndone() {
 	if f.path == "" {
 		return
 	}
-	save, err := os.ReadFile(f.path)
-	var kept string
-	if err == nil {
-		kept, err = writeNew(filepath.Dir(f.path), filepath.Base(f.path)+".undone-*", save)
-	}
+	kept, err := f.copyAs(".undone-*")
 	if err != nil {
 		fmt.Fprintln(f.terminal, "The other players' park has replaced this one, which could not be kept:", err)
 		return
 	}
 	fmt.Fprintln(f.terminal, "The other players' park has replaced this one, which is kept in", kept)
+}
+
+// keepOtherVersion copies a file that another version wrote, and may be unable to open once this one has.
+func (f *saveFile) keepOtherVersion() error {
+	file, err := os.Open(f.path)
+	if errors.Is(err, fs.ErrNotExist) { // as it is with no path
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	origin, err := engine.OriginOfSave(file)
+	if err != nil || origin.Version == park.Version {
+		return err
+	}
+	kept, err := f.copyAs(".old-*")
+	if err != nil {
+		return fmt.Errorf("cannot keep a copy of %s, which version %q of the builder wrote: %w", f.path, origin.Version, err)
+	}
+	fmt.Fprintf(f.terminal, "Version %q of the builder wrote this save, and this is %q. The original is kept in %s\n", origin.Version, park.Version, kept)
+	return nil
+}
+
+func (f *saveFile) copyAs(suffix string) (path string, err error) {
+	save, err := os.ReadFile(f.path)
+	if err != nil {
+		return "", err
+	}
+	return writeNew(filepath.Dir(f.path), filepath.Base(f.path)+suffix, save)
 }
 
 func writeNew(folder, pattern string, data []byte) (path string, err error) {

@@ -95,3 +95,20 @@ func TestParkThatLostAForkIsKept(t *testing.T) {
 	k.ok(os.Remove(k.path))
 	k.opens(k.printed.String(), "is kept in ", "\n")
 }
+
+func TestSaveOfAnotherVersionIsKeptOnce(t *testing.T) {
+	k := newKeeper(t)
+	released, err := os.ReadFile("../testdata/1.save")
+	k.ok(err)
+	k.ok(os.WriteFile(k.path, released, 0o600))
+	k.ok(k.keepOtherVersion())
+	k.tick()
+	k.ok(k.keepOtherVersion())
+	copies, _ := filepath.Glob(k.path + ".old-*")
+	if len(copies) != 1 || strings.Count(k.printed.String(), `Version "1" of the builder`) != 1 {
+		t.Fatalf("the copies are %v, and it printed %q", copies, &k.printed)
+	}
+	if kept, _ := os.ReadFile(copies[0]); string(kept) != string(released) {
+		t.Error("the copy is not the original")
+	}
+}

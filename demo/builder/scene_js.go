@@ -21,7 +21,8 @@ type scene struct {
 	Cash                     int64
 	Sandbox, Paused, Stalled bool
 	Surfaces, Edges          []park.Style
-	LandPrice                int64
+	LandPrice, SignPrice     int64
+	MaxSignText              int
 	Players                  []player
 	// Price and Refusal are for what is under the cursor.
 	Price   int64
@@ -59,6 +60,7 @@ func (b *builder) frame(tool, planes js.Value) scene {
 	s.Invite, s.Players, s.Paused, s.Stalled = m.Invite(), b.players(), m.Paused(), m.Stats().Stalled
 	s.Size, s.Cash, s.Sandbox = shown.Size, shown.Funds.Cash, shown.Sandbox
 	s.Surfaces, s.Edges, s.LandPrice = park.Surfaces, park.Edges, park.LandPrice
+	s.SignPrice, s.MaxSignText = park.SignPrice, park.MaxSignText
 	var cursor park.Cursor
 	now := drawing{unconfirmed: len(s.Unconfirmed)}
 	if tool.Truthy() {
@@ -91,6 +93,11 @@ func fill(planes js.Value, p *park.Park) {
 			planes.Set(name, bytesOf(plane))
 		}
 	}
+	var signs []any
+	for tile, text := range p.Signs.All() {
+		signs = append(signs, []any{tile, text})
+	}
+	planes.Set("signs", signs)
 }
 
 func (b *builder) players() (players []player) {

@@ -206,3 +206,35 @@ func TestBuilderOnAPhoneLosesNoWorkInSilence(t *testing.T) {
 	}
 	phone.checkFits("builder-phone")
 }
+
+func TestAReleasedParkOpensAndTakesSigns(t *testing.T) {
+	if !isolate(t, "chromium") {
+		return
+	}
+	const water, text = 4, "<b>Café</b> & pond"
+	released, err := os.ReadFile("../testdata/1.save")
+	must(t, err)
+	save := filepath.Join(t.TempDir(), "park.save")
+	must(t, os.WriteFile(save, released, 0o600))
+	keeper := run(t, builderProgram(t), "--save", save)
+	keeper.awaitText(`Version "1" of the builder wrote this save`)
+	invite := keeper.awaitText(`http://\S+`)
+	awaitBuild(t, invite)
+	ada := startChromium(t)
+	ada.do(chromedp.Navigate(invite + "?name=Ada"))
+	ada.awaitSite("the old park shows", func(s site) bool { return s.Tiles[water] == 9 })
+	ada.do(chromedp.Click("#sign-text"))
+	ada.do(chromedp.SendKeys("#sign-text", text+" "))
+	ada.beginDrag(0, 0, 1, 1)()
+	signed := func(s site) bool {
+		return strings.HasSuffix(s.Map, fmt.Sprint(",", 17*32+17, ",", text)) && s.Tiles[water] == 9
+	}
+	ada.awaitSite("the sign stands, and is saved", func(s site) bool { return signed(s) && s.Unconfirmed == nil && !s.Unsaved })
+	ada.screenshot("builder-sign")
+
+	keeper.signal(syscall.SIGINT)
+	keeper.exitCode()
+	ada = ada.newTab()
+	ada.do(chromedp.Navigate(run(t, builderProgram(t), "--save", save).awaitText(`http://\S+`) + "?name=Ada"))
+	ada.awaitSite("the new save has the sign", signed)
+}

@@ -14,7 +14,7 @@ const HIDDEN_FRAME_MS = 500;
  * The tiles and the last frame, for scripts that drive the page too.
  * @type {ParkPlanes}
  */
-export const planes = { surfaces: new Uint8Array(), edges: new Uint8Array(), owned: new Uint8Array() };
+export const planes = { surfaces: new Uint8Array(), edges: new Uint8Array(), owned: new Uint8Array(), signs: [] };
 /** @type {ParkScene | undefined} */
 export let scene;
 

@@ -4,6 +4,9 @@ export const canvas = /** @type {HTMLCanvasElement} */ (byId("map"));
 /** How many tiles the view is from the map's middle, and the points to a tile. */
 export const camera = { x: 0, y: 0, zoom: 22 };
 
+/** The zoom at which a sign has its natural size. */
+const SIGN_ZOOM = 22;
+
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 let size = 0;
 
@@ -44,6 +47,7 @@ export function drawMap(scene, planes, tool) {
   for (let y = Math.max(0, first.y); y <= Math.min(size - 1, last.y); y++) {
     for (let x = Math.max(0, first.x); x <= Math.min(size - 1, last.x); x++) drawTile(planes, x, y, scene.Sandbox);
   }
+  for (const [tile, text] of planes.signs) drawSign(tile % size, Math.floor(tile / size), text);
   for (const player of scene.Players) drawPlayer(player);
   if (tool) outline({ X0: tool.x0, Y0: tool.y0, X1: tool.x1, Y1: tool.y1 }, scene.Refusal ? "#ff6a55" : "#fff");
 }
@@ -71,6 +75,26 @@ function drawTile({ surfaces, edges, owned }, x, y, sandbox) {
   }
   pen.fillStyle = `rgb(0 0 0 / ${(owned[tile] ? 0 : sandbox ? 0.15 : 0.45) + ((x + y) % 2) * 0.05})`;
   pen.fillRect(left, top, zoom, zoom);
+}
+
+/**
+ * Draws a board on a post that stands in the middle of its tile.
+ * @param {number} x
+ * @param {number} y
+ * @param {string} text
+ * @returns {void}
+ */
+function drawSign(x, y, text) {
+  pen.save();
+  pen.scale(camera.zoom / SIGN_ZOOM, camera.zoom / SIGN_ZOOM);
+  pen.translate((x + 0.5) * SIGN_ZOOM, (y + 0.5) * SIGN_ZOOM);
+  Object.assign(pen, { fillStyle: "#5a3a1c", font: "12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+  const width = pen.measureText(text).width + 12;
+  pen.fillRect(-1.5, -10, 3, 10);
+  pen.fillRect(-width / 2, -28, width, 19);
+  pen.fillStyle = "#fff3d6";
+  pen.fillText(text, 0, -18);
+  pen.restore();
 }
 
 /**

@@ -12,6 +12,7 @@ let listed = "";
 
 inputById("sandbox").addEventListener("click", (event) => builder.sandbox(/** @type {HTMLInputElement} */ (event.target).checked));
 byId("pause").addEventListener("click", () => (paused ? builder.resume() : builder.pause()));
+byId("sign-text").addEventListener("focus", () => (inputById("sign-tool").checked = true));
 byId("dismiss").addEventListener("click", () => builder.dismiss());
 for (const button of document.querySelectorAll(".save")) button.addEventListener("click", download);
 
@@ -90,6 +91,7 @@ export function showPanel(scene, tool) {
   if (!byId("surfaces").querySelector("input")) {
     offerStyles("surface", scene.Surfaces, SURFACE_COLOURS, 1);
     offerStyles("edge", scene.Edges, EDGE_COLOURS, KEEP);
+    inputById("sign-text").maxLength = scene.MaxSignText;
   }
   paused = scene.Paused;
   for (const text of scene.Notices ?? []) refusal = { text, until: performance.now() + NOTICE_MS };
@@ -98,6 +100,7 @@ export function showPanel(scene, tool) {
   say("price", tool ? scene.Refusal || (scene.Sandbox ? "Free" : money(scene.Price)) : "");
   say("cash", scene.Sandbox ? "Sandbox" : money(scene.Cash));
   say("land", money(scene.LandPrice));
+  say("sign-price", money(scene.SignPrice));
   say("pause", paused ? "Resume" : "Pause");
   say("warnings", (scene.Warnings ?? []).join("\n"));
   say("problem", `${scene.Problem} ${scene.Unsaved ? "It is lost when the last player leaves." : "It has not changed since it was saved."}`);

@@ -1,7 +1,7 @@
 // Turns the mouse or one finger into a rectangle of tiles, or into moving the map. Two fingers move and zoom it.
 
 import { camera, canvas, tileAt } from "./map.js";
-import { byId, chosen } from "./ui.js";
+import { byId, chosen, inputById } from "./ui.js";
 
 const LEAST_ZOOM = 4;
 const MOST_ZOOM = 64;
@@ -21,8 +21,9 @@ let pinch;
 export function toolInHand() {
   const action = chosen("action");
   if (!over || grip || pinch || action === "move") return null;
-  const { x: x0, y: y0 } = from ?? over;
-  return { action, surface: Number(chosen("surface")), edge: Number(chosen("edge")), x0, y0, x1: over.x, y1: over.y };
+  const { x: x0, y: y0 } = action === "sign" ? over : (from ?? over);
+  const text = inputById("sign-text").value;
+  return { action, surface: Number(chosen("surface")), edge: Number(chosen("edge")), text, x0, y0, x1: over.x, y1: over.y };
 }
 
 /**

@@ -2,12 +2,13 @@
 
 interface ParkArea { X0: number; Y0: number; X1: number; Y1: number }
 interface ParkStyle { Name: string; Price: number }
-interface ParkPlanes { surfaces: Uint8Array; edges: Uint8Array; owned: Uint8Array }
+interface ParkPlanes { surfaces: Uint8Array; edges: Uint8Array; owned: Uint8Array; signs: [tile: number, text: string][] }
 
 interface ParkTool {
   action: string;
   surface: number;
   edge: number;
+  text: string;
   x0: number;
   y0: number;
   x1: number;
@@ -42,6 +43,8 @@ interface ParkScene {
   Surfaces: ParkStyle[];
   Edges: ParkStyle[];
   LandPrice: number;
+  SignPrice: number;
+  MaxSignText: number;
   Players: ParkPlayer[];
   Price: number;
   Refusal: string;

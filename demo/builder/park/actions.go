@@ -75,7 +75,7 @@ func changes(current, wanted uint8) bool { return wanted != Keep && wanted != cu
 // An edge is drawn only where it meets another, or the end of the map.
 func (p *Park) showsChange(tile int, r Restyle) bool {
 	x, y := int32(tile%p.Size), int32(tile/p.Size)
-	area, whole := p.clamp(r.Area), Area{0, 0, int32(p.Size - 1), int32(p.Size - 1)}
+	area, whole := p.clamp(r.Area), p.whole()
 	for _, side := range [...][2]int32{{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}} {
 		if !whole.holds(side) {
 			return true

@@ -16,6 +16,8 @@ func (p *Park) clamp(a Area) Area {
 	return Area{max(0, min(a.X0, a.X1)), max(0, min(a.Y0, a.Y1)), min(last, max(a.X0, a.X1)), min(last, max(a.Y0, a.Y1))}
 }
 
+func (p *Park) whole() Area { return Area{0, 0, int32(p.Size - 1), int32(p.Size - 1)} }
+
 // holds reports whether an area, whose corners are in order, includes a point.
 func (a Area) holds(at [2]int32) bool {
 	return a.X0 <= at[0] && at[0] <= a.X1 && a.Y0 <= at[1] && at[1] <= a.Y1

@@ -12,6 +12,9 @@ import (
 )
 
 const (
+	// Version is written in each save.
+	Version = "3"
+
 	// DefaultSize is the tiles along each side.
 	DefaultSize = 128
 	// MaxSize is the most that may be asked for.
@@ -36,6 +39,8 @@ type Park struct {
 	// Sandbox makes everything free, and all land usable.
 	Sandbox bool
 	PaidAt  time.Duration
+	// Signs holds the text on each tile that has one.
+	Signs engine.SortedMap[int, string]
 }
 
 // Cursor is the rectangle that a player is pointing at or dragging.
@@ -61,13 +66,14 @@ type Game struct {
 	// Develop buys what is not owned and restyles all of it, or does neither.
 	Develop *engine.Action[Restyle]
 	Sandbox *engine.Action[bool]
+	Sign    *engine.Action[Sign]
 	Cursors *engine.Stream[Cursor]
 	Saves   *engine.Stream[Save]
 }
 
 // New defines the game. Size is that of the map if this peer founds the match.
 func New(size int) *Game {
-	g := &Game{Game: engine.NewGame("peerfray-builder", "2")}
+	g := &Game{Game: engine.NewGame("peerfray-builder", Version)}
 	g.SavePauses()
 	g.Park = engine.NewState(g.Game, "park", engine.Hooks[Park]{
 		New:      func() Park { return newPark(size) },
@@ -77,6 +83,7 @@ func New(size int) *Game {
 			p.Funds.Cash, p.PaidAt = p.Funds.Cash+int64(p.OwnedTiles), at.Time
 		},
 	})
+	engine.UpgradeState(g.Park, "park", parkBeforeSigns.upgrade)
 	g.Restyle = engine.NewAction(g.Park, "restyle", engine.Rules[Park, Restyle]{
 		For: engine.Players, Title: "Cannot restyle this land", Resubmit: true, Query: (*Park).quoteRestyle, Execute: (*Park).restyle,
 	})
@@ -89,6 +96,9 @@ func New(size int) *Game {
 	g.Sandbox = engine.NewAction(g.Park, "sandbox", engine.Rules[Park, bool]{
 		For: engine.Players, Title: "Cannot switch the sandbox", Resubmit: true, WhilePaused: true,
 		Execute: func(p *Park, at engine.Context, on bool) { p.Sandbox, p.PaidAt = on, at.Time },
+	})
+	g.Sign = engine.NewAction(g.Park, "sign", engine.Rules[Park, Sign]{
+		For: engine.Players, Title: "Cannot put a sign here", Resubmit: true, Query: (*Park).quoteSign, Execute: (*Park).putSign,
 	})
 	g.Cursors = engine.NewStream[Cursor](g.Game, "cursor")
 	g.Saves = engine.NewStream[Save](g.Game, "save")

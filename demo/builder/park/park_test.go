@@ -3,6 +3,8 @@ package park_test
 import (
 	"bytes"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,6 +83,14 @@ func TestPrices(t *testing.T) {
 		{"both at once", s.Develop.With(restyle(area(4, 6, 5, 6), sand, park.Keep)), engine.OK, park.LandPrice + 2*20},
 		{"neither if one fails", s.Develop.With(restyle(area(0, 0, 1, 1), 200, park.Keep)), "unknown_style", 0},
 		{"too dear", s.Buy.With(everything), "cannot_afford", 0},
+		{"a sign", s.Sign.With(park.Sign{X: 6, Y: 6, Text: "Café"}), engine.OK, park.SignPrice},
+		{"the same sign again", s.Sign.With(park.Sign{X: 6, Y: 6, Text: "Café"}), engine.OK, 0},
+		{"another text", s.Sign.With(park.Sign{X: 6, Y: 6, Text: "Gate"}), engine.OK, park.SignPrice},
+		{"taking it down", s.Sign.With(park.Sign{X: 6, Y: 6}), engine.OK, 0},
+		{"a sign on other land", s.Sign.With(park.Sign{Text: "Ours"}), "not_owned", 0},
+		{"a sign that would wrap onto the map", s.Sign.With(park.Sign{X: 40, Y: 6, Text: "Ours"}), "not_owned", 0},
+		{"two lines", s.Sign.With(park.Sign{X: 6, Y: 6, Text: "a\nb"}), "bad_text", 0},
+		{"a long text", s.Sign.With(park.Sign{X: 6, Y: 6, Text: strings.Repeat("a", park.MaxSignText+1)}), "bad_text", 0},
 		{"the sandbox", s.Sandbox.With(true), engine.OK, 0},
 		{"free and anywhere", s.Restyle.With(restyle(everything, sand, wood)), engine.OK, 0},
 	} {
@@ -90,6 +100,22 @@ func TestPrices(t *testing.T) {
 	}
 	if p := s.Park.Get(s.match); p.OwnedTiles != 403 || bytes.Count(p.Owned, []byte{1}) != 403 || bytes.Count(p.Surfaces, []byte{sand}) != 32*32 {
 		t.Errorf("the park owns %d tiles, and has %d of sand", p.OwnedTiles, bytes.Count(p.Surfaces, []byte{sand}))
+	}
+}
+
+func TestAParkHoldsSoManySigns(t *testing.T) {
+	s := newSite(t)
+	s.do(s.Sandbox.With(true))
+	sign := func(tile int32, text string) engine.Status {
+		quoted, _ := s.do(s.Sign.With(park.Sign{X: tile % 32, Y: tile / 32, Text: text}))
+		return quoted.Status
+	}
+	for tile := range int32(park.MaxSigns) {
+		sign(tile, "here")
+	}
+	got := []engine.Status{sign(park.MaxSigns, "more"), sign(0, "other"), sign(1, ""), sign(park.MaxSigns, "more")}
+	if !slices.Equal(got, []engine.Status{"too_many_signs", engine.OK, engine.OK, engine.OK}) || s.Park.Get(s.match).Signs.Len() != park.MaxSigns {
+		t.Errorf("got %v, and %d signs", got, s.Park.Get(s.match).Signs.Len())
 	}
 }
 

@@ -118,6 +118,7 @@ func TestLostForkIsBuiltAgainOrReported(t *testing.T) {
 	s.expect(loser.Warnings, "out of reach")
 	loser.Build(row("restyle", 6, 3, sand))
 	loser.Build(row("restyle", 7, 5, water))
+	loser.Build(client.Stroke{Action: "sign", Restyle: park.Restyle{Area: park.Area{X0: 8, Y0: 9}}, Text: "Beach"})
 	s.client(0).Build(row("restyle", 7, 4, sand)) // which makes the loser's second stroke dearer
 	s.pass(time.Second)
 	if len(loser.Unconfirmed()) > 0 {
@@ -125,9 +126,12 @@ func TestLostForkIsBuiltAgainOrReported(t *testing.T) {
 	}
 	mend()
 	s.pass(20 * time.Second)
-	s.expect(loser.Warnings, "has replaced this one", "changes (2) were sent again", `"restyle" at 6, 7 is lost: the price has gone up: it costs 300, and 60 was offered`)
+	s.expect(loser.Warnings, "has replaced this one", "changes (3) were sent again", `"restyle" at 6, 7 is lost: the price has gone up: it costs 300, and 60 was offered`)
 	if s.tiles(sand) != 3+4 || len(loser.Unconfirmed()) > 0 {
 		t.Errorf("%d tiles are sand, and %v are unconfirmed", s.tiles(sand), loser.Unconfirmed())
+	}
+	if text, _ := s.Park.Get(s.peers[0].Match).Signs.Get(9*32 + 8); text != "Beach" {
+		t.Errorf("the sign says %q", text)
 	}
 }
 

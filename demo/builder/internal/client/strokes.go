@@ -12,8 +12,10 @@ import (
 // Stroke is one drag of a tool. Applying it a second time changes nothing and costs nothing, so one
 // whose outcome is not known can be submitted again.
 type Stroke struct {
-	Action string // "restyle", "buy" or "develop"
+	Action string // "restyle", "buy", "develop" or "sign"
 	park.Restyle
+	// Text is for a sign, which stands at the area's first corner.
+	Text string
 	// Price is what the player was shown, and the most that it will pay.
 	Price int64
 }
@@ -27,18 +29,25 @@ func (s Stroke) Step(game *park.Game) engine.Step {
 		return game.Buy.With(s.Area)
 	case "develop":
 		return game.Develop.With(s.Restyle)
+	case "sign":
+		return game.Sign.With(park.Sign{X: s.Area.X0, Y: s.Area.Y0, Text: s.Text})
 	}
 	return game.Restyle.With(s.Restyle)
 }
 
 func strokeOf(undone engine.Undone) (Stroke, bool) {
+	stroke := Stroke{Action: undone.Kind, Price: undone.Result.Cost}
 	switch action := undone.Action.(type) {
 	case park.Restyle:
-		return Stroke{undone.Kind, action, undone.Result.Cost}, true
+		stroke.Restyle = action
 	case park.Area:
-		return Stroke{undone.Kind, park.Restyle{Area: action}, undone.Result.Cost}, true
+		stroke.Area = action
+	case park.Sign:
+		stroke.Area, stroke.Text = park.Area{X0: action.X, Y0: action.Y, X1: action.X, Y1: action.Y}, action.Text
+	default:
+		return Stroke{}, false
 	}
-	return Stroke{}, false
+	return stroke, true
 }
 
 type submission struct {
