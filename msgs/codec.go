@@ -59,13 +59,13 @@ func (s *Shape) Clone(pointer any) (any, error) { return s.clone(pointer, nil) }
 // Cloner returns a [Shape.Clone] that builds each copy in the memory of the one before, which must
 // no longer be in use. That is far quicker for a value with large slices or arrays.
 func (s *Shape) Cloner() func(pointer any) (any, error) {
-	var room plan.Room
-	return func(pointer any) (any, error) { return s.clone(pointer, &room) }
+	var workspace plan.Workspace
+	return func(pointer any) (any, error) { return s.clone(pointer, &workspace) }
 }
 
-func (s *Shape) clone(pointer any, room *plan.Room) (_ any, err error) {
+func (s *Shape) clone(pointer any, workspace *plan.Workspace) (_ any, err error) {
 	defer s.recoverDecoding(&err) // a type that marshals itself is copied that way
-	clone, err := s.plan.Clone(pointer, room)
+	clone, err := s.plan.Clone(pointer, workspace)
 	if err != nil {
 		return nil, fmt.Errorf("copying %v: %w", s.typ, err)
 	}

@@ -7,14 +7,14 @@ import (
 
 // Clone returns a pointer to a copy of *pointer that shares nothing that can be changed, either
 // with the original or between two of its own parts.
-// It builds the copy in a room, whose last copy is then spoiled. The room may be nil.
-func (p *Plan) Clone(pointer any, room *Room) (any, error) {
+// It builds the copy in a workspace, whose last copy is then spoiled. The workspace may be nil.
+func (p *Plan) Clone(pointer any, workspace *Workspace) (any, error) {
 	at, err := p.address(pointer)
 	if err != nil {
 		return nil, err
 	}
-	c := copier{room: room}
-	defer room.finish()
+	c := copier{workspace: workspace}
+	defer workspace.finish()
 	clone := c.pointer(p, at)
 	if c.err != nil {
 		return nil, c.err
@@ -24,15 +24,15 @@ func (p *Plan) Clone(pointer any, room *Room) (any, error) {
 
 // copier keeps the first error of a type that marshals itself. Nothing else can fail.
 type copier struct {
-	room *Room
-	err  error
+	workspace *Workspace
+	err       error
 }
 
 // pointer returns a pointer to a copy of the value at an address.
 func (c *copier) pointer(p *Plan, at unsafe.Pointer) reflect.Value {
 	var clone reflect.Value
-	if c.room.suits(p, 1) {
-		clone = reflect.NewAt(p.typ, c.room.take(p, 1).UnsafePointer())
+	if c.workspace.suits(p, 1) {
+		clone = reflect.NewAt(p.typ, c.workspace.take(p, 1).UnsafePointer())
 	} else {
 		clone = reflect.New(p.typ)
 	}
@@ -72,8 +72,8 @@ func (c *copier) detach(p *Plan, first unsafe.Pointer, count int) {
 func (c *copier) slice(p *Plan, at unsafe.Pointer) {
 	s := (*slice)(at)
 	switch bytes := uintptr(s.length) * p.elem.size; {
-	case c.room.suits(p.elem, s.length):
-		clone := c.room.take(p.elem, s.length)
+	case c.workspace.suits(p.elem, s.length):
+		clone := c.workspace.take(p.elem, s.length)
 		reflect.Copy(clone, reflect.SliceAt(p.elem.typ, s.first, s.length))
 		s.first = clone.UnsafePointer()
 	case p.elem.pointerFree && bytes > 0:

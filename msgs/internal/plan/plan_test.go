@@ -218,29 +218,29 @@ func TestACloneIsEqualAndSharesNothing(t *testing.T) {
 	})
 }
 
-func TestACloneInAUsedRoomIsEqualAndSharesNothing(t *testing.T) {
-	var room Room // one for every type, so that its blocks are often the wrong ones
-	roomy := 0
+func TestACloneInAUsedWorkspaceIsEqualAndSharesNothing(t *testing.T) {
+	var workspace Workspace // one for every type, so that its blocks are often the wrong ones
+	used := 0
 	eachSpecimen(t, *seeds, func(s *specimen) {
 		for _, pointer := range []any{s.pointer, s.pointer, s.value(s.Plan.typ).Addr().Interface(), s.pointer} {
 			data := s.encode(pointer)
-			clone, err := s.Clone(pointer, &room)
+			clone, err := s.Clone(pointer, &workspace)
 			s.must(err == nil && bytes.Equal(s.encode(clone), data), "the clone differs: %v", err)
 			s.disturb(reflect.ValueOf(clone).Elem(), true)
 			s.must(bytes.Equal(s.encode(pointer), data), "writing to the clone changed the original")
 		}
-		roomy += min(1, len(room.blocks))
+		used += min(1, len(workspace.blocks))
 	})
-	if roomy == 0 {
-		t.Error("no value was large enough to use the room")
+	if used == 0 {
+		t.Error("no value was large enough to use the workspace")
 	}
 }
 
-func TestARoomReusesOnlyItsOwnMemory(t *testing.T) {
+func TestAWorkspaceReusesOnlyItsOwnMemory(t *testing.T) {
 	type world struct{ Tiles []int }
-	var room Room
+	var workspace Workspace
 	clone := func(fill int) *world {
-		c, err := Of(reflect.TypeFor[world]()).Clone(&world{slices.Repeat([]int{fill}, 1000)}, &room)
+		c, err := Of(reflect.TypeFor[world]()).Clone(&world{slices.Repeat([]int{fill}, 1000)}, &workspace)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,26 +5,28 @@ import "reflect"
 // minBlock is the smallest allocation that is worth keeping track of.
 const minBlock = 512
 
-// Room is memory in which one copy after another is built. Fresh memory costs a large copy many
+// Workspace is memory in which one copy after another is built. Fresh memory costs a large copy many
 // times more than moving its bytes does, in page faults and in collections.
 //
 // It holds only what it allocated itself. So whatever a copy has since been made to refer to, such
 // as a table that every state shares, is never written.
-type Room struct {
+type Workspace struct {
 	// blocks are slices, in the order in which the last copy needed them.
 	blocks []reflect.Value
 	taken  int
 }
 
-func (r *Room) suits(p *Plan, count int) bool { return r != nil && uintptr(count)*p.size >= minBlock }
+func (w *Workspace) suits(p *Plan, count int) bool {
+	return w != nil && uintptr(count)*p.size >= minBlock
+}
 
 // take returns a slice of at least so many values, which are left over from an earlier copy.
-func (r *Room) take(p *Plan, count int) reflect.Value {
-	if r.taken == len(r.blocks) {
-		r.blocks = append(r.blocks, reflect.Value{})
+func (w *Workspace) take(p *Plan, count int) reflect.Value {
+	if w.taken == len(w.blocks) {
+		w.blocks = append(w.blocks, reflect.Value{})
 	}
-	block := &r.blocks[r.taken]
-	r.taken++
+	block := &w.blocks[w.taken]
+	w.taken++
 	if !block.IsValid() || block.Type().Elem() != p.typ || block.Len() < count || block.Len() > 2*count {
 		length := count + count/8 // for a list that grows
 		*block = reflect.MakeSlice(reflect.SliceOf(p.typ), length, length)
@@ -33,9 +35,9 @@ func (r *Room) take(p *Plan, count int) reflect.Value {
 }
 
 // finish frees the blocks that a copy has not needed.
-func (r *Room) finish() {
-	if r != nil {
-		clear(r.blocks[r.taken:])
-		r.blocks, r.taken = r.blocks[:r.taken], 0
+func (w *Workspace) finish() {
+	if w != nil {
+		clear(w.blocks[w.taken:])
+		w.blocks, w.taken = w.blocks[:w.taken], 0
 	}
 }
