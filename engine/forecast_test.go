@@ -27,10 +27,12 @@ func (p *plots) digs(plot int) int {
 
 type field struct {
 	*table
-	match *engine.Match
-	state *engine.State[plots]
-	dig   *engine.Action[int] // refuses a negative plot
-	each  *engine.Action[[]int]
+	match   *engine.Match
+	state   *engine.State[plots]
+	dig     *engine.Action[int] // refuses a negative plot
+	each    *engine.Action[[]int]
+	replace *engine.Action[[]int] // keeps its parameter as the list
+	survey  *engine.Action[int]   // quotes the list as its data
 }
 
 func newField(t *testing.T, sorted bool) field {
@@ -69,6 +71,13 @@ func newField(t *testing.T, sorted bool) field {
 			}
 			return quote, nil
 		},
+	})
+	f.replace = engine.NewAction(f.state, "replace", engine.Rules[plots, []int]{
+		For: engine.Players, Execute: func(p *plots, _ engine.Context, list []int) { p.List = list },
+	})
+	f.survey = engine.NewAction(f.state, "survey", engine.Rules[plots, int]{
+		For: engine.Players, Execute: func(*plots, engine.Context, int) {},
+		Query: func(p *plots, _ engine.Context, _ int) (engine.Quote, error) { return engine.Quote{Data: p.List}, nil },
 	})
 	f.table = newTable(t, game, 2, enginetest.Options{Seed: 1})
 	f.match = f.peers[1].Match
@@ -125,4 +134,28 @@ func TestAForecastLastsUntilThePollAndAGhostForGood(t *testing.T) {
 		dig()
 	}
 	f.must(applied.digs(5) == 11 && refused.digs(5) == 10, "the ghosts now have %d and %d digs", applied.digs(5), refused.digs(5))
+}
+
+func TestWhatAPreviewReturnsOutlivesTheForecast(t *testing.T) {
+	for name, preview := range map[string]func(field) []int{
+		"a query's data": func(f field) []int { return f.survey.Query(f.match, 0).Data.([]int) },
+		"a ghost's data": func(f field) []int {
+			_, result := f.state.Ghost(f.match, f.survey.With(0))
+			return result.Data.([]int)
+		},
+		"a ghost's parameters": func(f field) []int {
+			ghost, _ := f.state.Ghost(f.match, f.replace.With(f.state.Predicted(f.match).List))
+			return ghost.List
+		},
+	} {
+		f := newField(t, false)
+		f.sent(f.dig.Submit(f.match, 5))
+		kept := preview(f)
+		for range 3 {
+			f.pass(100 * time.Millisecond)
+			f.sent(f.dig.Submit(f.match, 5))
+			f.state.Predicted(f.match)
+		}
+		f.must(kept[5] == 1, "%s now has %d digs", name, kept[5])
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"reflect"
 	"sync"
 
@@ -14,16 +15,21 @@ import (
 )
 
 // SortedMap is a map that takes the same time to copy and to hash however large it is. The zero
-// value is empty, and assigning one copies it.
+// value is empty, assigning one copies it, and [reflect.DeepEqual] compares two by their hashes.
 //
 // Its keys are whole numbers or strings. Its values may hold no slice, pointer or Go map, since a
 // write through one would go unseen; they may hold other sorted maps.
 type SortedMap[K cmp.Ordered, V any] struct {
 	digest plan.KeptDigest // the sum of its pairs'
-	// tree is nil if there are no pairs. It is never changed: a write makes a new tree, which
-	// shares all but a few of its nodes.
-	tree *btree.Map[K, boxed[V]]
+	// hidden is nil if there are no pairs. Otherwise it is empty, and has the tree in its spare
+	// capacity. A tree's shape depends on its history, which differs on a peer that joined late, so no
+	// comparison may see it: == does not compile, and reflect.DeepEqual finds only the digest.
+	hidden []btree.Map[K, boxed[V]]
 }
+
+// tree is never changed once a copy of the map may have it. A write makes a new tree, which shares
+// all but a few of its nodes.
+func (m SortedMap[K, V]) tree() *btree.Map[K, boxed[V]] { return &m.hidden[:1][0] }
 
 // boxed hides a value's methods from the tree, which would call one that is named Copy.
 type boxed[V any] struct{ value V }
@@ -33,35 +39,38 @@ const treeDegree = 8
 
 // Len returns the number of pairs.
 func (m SortedMap[K, V]) Len() int {
-	if m.tree == nil {
+	if m.hidden == nil {
 		return 0
 	}
-	return m.tree.Len()
+	return m.tree().Len()
 }
 
 // Get returns a key's value, and whether it has one.
 func (m SortedMap[K, V]) Get(key K) (value V, found bool) {
-	if m.tree == nil {
+	if m.hidden == nil {
 		return value, false
 	}
-	box, found := m.tree.Get(key)
+	box, found := m.tree().Get(key)
 	return box.value, found
 }
 
 // All yields the pairs that the map has now, in order of key. The loop may change the map.
 func (m SortedMap[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		if m.tree != nil {
-			m.tree.Scan(func(key K, box boxed[V]) bool { return yield(key, box.value) })
+		if m.hidden != nil {
+			m.tree().Scan(func(key K, box boxed[V]) bool { return yield(key, box.value) })
 		}
 	}
 }
+
+// String prints the map as a Go map is printed.
+func (m SortedMap[K, V]) String() string { return fmt.Sprint(maps.Collect(m.All())) }
 
 // Set gives a key a value.
 func (m *SortedMap[K, V]) Set(key K, value V) {
 	m.branch()
 	digest := pairDigest[K, V]()
-	if old, replaced := m.tree.Set(key, boxed[V]{value}); replaced {
+	if old, replaced := m.tree().Set(key, boxed[V]{value}); replaced {
 		m.digest -= digest(key, old.value)
 	}
 	m.digest += digest(key, value)
@@ -74,20 +83,22 @@ func (m *SortedMap[K, V]) Delete(key K) {
 		return
 	}
 	m.branch()
-	m.tree.Delete(key)
-	if m.digest -= pairDigest[K, V]()(key, old); m.tree.Len() == 0 {
-		m.tree = nil
+	m.tree().Delete(key)
+	if m.digest -= pairDigest[K, V]()(key, old); m.tree().Len() == 0 {
+		m.hidden = nil
 	}
 }
 
 // branch gives the map a tree that no copy of it has.
 func (m *SortedMap[K, V]) branch() {
-	if m.tree == nil {
-		m.tree = btree.NewMap[K, boxed[V]](treeDegree)
-		return
+	var own *btree.Map[K, boxed[V]]
+	if m.hidden == nil {
+		own = btree.NewMap[K, boxed[V]](treeDegree)
+	} else {
+		header := *m.tree() // Copy writes to its receiver, which another goroutine may be reading
+		own = header.Copy()
 	}
-	header := *m.tree // Copy writes to its receiver, which another goroutine may be reading
-	m.tree = header.Copy()
+	m.hidden = []btree.Map[K, boxed[V]]{*own}[:0]
 }
 
 type pair[K, V any] struct {
@@ -164,7 +175,7 @@ func (m *SortedMap[K, V]) UnmarshalBinary(data []byte) error {
 		} else if key <= c.Keys[i-1] {
 			return errors.New("a sorted map's keys are out of order")
 		}
-		loaded.tree.Load(key, boxed[V]{c.Values[i]})
+		loaded.tree().Load(key, boxed[V]{c.Values[i]})
 		loaded.digest += digest(key, c.Values[i])
 	}
 	*m = loaded

@@ -68,12 +68,13 @@ func TestASortedMapAndItsCopiesFollowGoMaps(t *testing.T) {
 				checkSame(t, m, model)
 				checkSame(t, kept, keptModel)
 				digest := must(shape.Digest(&m))
-				if afresh := must(shape.Digest(must(shape.Decode(shape.mustEncode(&m))))); digest != afresh {
+				joiners := must(shape.Decode(shape.mustEncode(&m)))
+				if afresh := must(shape.Digest(joiners)); digest != afresh || !reflect.DeepEqual(&m, joiners) {
 					t.Fatalf("the digest is %x, and a joiner's %x", digest, afresh)
 				}
 				same := maps.Equal(model, keptModel)
-				if same != (digest == must(shape.Digest(&kept))) || same != bytes.Equal(shape.mustEncode(&m), shape.mustEncode(&kept)) {
-					t.Fatalf("the digests or the bytes do not say that equality is %v", same)
+				if same != reflect.DeepEqual(m, kept) || same != (digest == must(shape.Digest(&kept))) || same != bytes.Equal(shape.mustEncode(&m), shape.mustEncode(&kept)) {
+					t.Fatalf("DeepEqual, the digests or the bytes do not say that equality is %v", same)
 				}
 			},
 		})
@@ -89,6 +90,9 @@ func TestASortedMapsFormatIsFixed(t *testing.T) {
 	m.Set("full", inner)
 	m.Set("empty", crates{})
 	shape := MustShape[SortedMap[string, crates]]()
+	if got := m.String(); got != "map[empty:map[] full:map[-1:{a 1} 300:{b 2}]]" {
+		t.Errorf("it prints as %s", got)
+	}
 	if got := shape.String(); got != "sorted of string to sorted of int16 to { Label:string Count:int }" {
 		t.Errorf("the layout is %q", got)
 	}
@@ -107,7 +111,7 @@ func TestASortedMapIsCopiedAndHashedWithoutAVisit(t *testing.T) {
 		m.Set(key, crate{})
 	}
 	hollow := crates{digest: m.digest}
-	if clone := must(shape.Clone(&m)).(*crates); clone.tree != m.tree || must(shape.Digest(&hollow)) != must(shape.Digest(&m)) {
+	if clone := must(shape.Clone(&m)).(*crates); clone.tree() != m.tree() || must(shape.Digest(&hollow)) != must(shape.Digest(&m)) {
 		t.Error("its pairs were visited")
 	}
 }
@@ -128,6 +132,9 @@ func TestASortedMapThatCouldChangeUnseenIsRefused(t *testing.T) {
 		if _, err := ShapeOf(reflect.TypeOf(value)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%T gave %v", value, err)
 		}
+	}
+	if reflect.TypeFor[crates]().Comparable() {
+		t.Error("== would compare two trees by their addresses")
 	}
 	if !MustShape[SortedMap[int, float32]]().HasFloat() {
 		t.Error("a float is hidden")

@@ -1,5 +1,7 @@
 package rules
 
+import "reflect"
+
 // A rule gets a plain pointer, so a state is copied whole before a write that may be taken back.
 // Most such copies are soon dropped, and the next is built in the same memory.
 
@@ -33,10 +35,24 @@ func (m *Machine) Give(index int) any {
 	if m.borrows(index) {
 		return m.parent.Give(index)
 	}
+	m.keep()
+	return m.Lend(index)
+}
+
+func (m *Machine) keep() {
 	if m.scratch {
 		m.cloners = nil
 	}
-	return m.Lend(index)
+}
+
+// giveQuote prepares a preview's quote for a game that may keep it. It may point into a state.
+func (m *Machine) giveQuote(quote *Quote) {
+	if quote.Position != nil {
+		quote.Position = new(*quote.Position)
+	}
+	if kind := reflect.ValueOf(quote.Data).Kind(); kind > reflect.Complex128 && kind != reflect.String {
+		m.keep()
+	}
 }
 
 // cloneUntilRelease copies a state into spare memory.

@@ -66,6 +66,7 @@ func (m *Machine) Query(at Moment, call Call, terms Terms) Verdict {
 		}
 		return err
 	})
+	m.giveQuote(&verdict.Quote)
 	return verdict
 }
 
@@ -78,11 +79,15 @@ func (m *Machine) Perform(at Moment, wish msgs.Wish, veto *msgs.Refusal) (*Verdi
 
 // Ghost returns a fork on which a call has been performed free of charge, unless it was refused.
 func (m *Machine) Ghost(at Moment, call Call) (*Machine, Verdict) {
+	if params, err := call.Action.Shape.Clone(call.Params); err == nil {
+		call.Params = params // they may be part of a forecast, and Execute may keep them
+	}
 	ghost, verdict := m.Fork(), Verdict{Call: call}
 	verdict.Refusal = m.read(nil, func() error { return ghost.perform(at, &verdict, Terms{NoSpend: true, inPlace: true}) })
 	if verdict.Refusal != nil {
 		ghost = m.Fork()
 	}
+	m.giveQuote(&verdict.Quote)
 	return ghost, verdict
 }
 

@@ -1,6 +1,6 @@
 // Package bip340 makes the Schnorr signatures that Nostr relays ask for, in a browser. Native
 // programs use btcec, against which this is tested. That library's table of points cannot be left out,
-// and would add 530 KB to a game's download.
+// and would add over half a megabyte to a game's download.
 //
 // It does not run in constant time, so it must never hold a key that protects anything.
 package bip340
