@@ -32,8 +32,8 @@ func (p *Plan) Digest(pointer any) (uint64, error) {
 	return xxhash.Sum64(h.text), h.err
 }
 
-// KeptDigest, as the first field of a struct that marshals itself, stands for the struct in a
-// digest. The struct must keep it up to date, and never change what it refers to.
+// KeptDigest stands in a digest for a struct that marshals itself, and has it as its first
+// field. The struct must keep it up to date, and never change what it refers to.
 type KeptDigest uint64
 
 var hashers = sync.Pool{New: func() any { return &hasher{} }}

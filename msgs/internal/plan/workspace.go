@@ -5,8 +5,8 @@ import "reflect"
 // minBlock is the smallest allocation that is worth keeping track of.
 const minBlock = 512
 
-// Workspace is memory in which one copy after another is built. Fresh memory costs a large copy many
-// times more than moving its bytes does, in page faults and in collections.
+// Workspace is memory in which one copy after another is built. Fresh memory costs a large
+// copy many times more than moving its bytes does, in page faults and in collections.
 //
 // It holds only what it allocated itself. So whatever a copy has since been made to refer to, such
 // as a table that every state shares, is never written.
