@@ -4,6 +4,7 @@ package engine_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -55,17 +56,20 @@ var extents = []struct {
 
 func scatter(i uint32) uint32 { return i * 2654435761 }
 
-var filled sync.Map // by count
+// spread is scatter in rising order.
+func spread(i uint32) uint32 { return 1<<16 + i*4000 }
 
-// sortedCells fills each size once, since a million writes in one rule would stall the peers.
+// sortedCells loads a map as a save would, since a million writes in one rule would stall the peers.
 func sortedCells(count uint32) (cells engine.SortedMap[uint32, uint32]) {
-	if known, ok := filled.Load(count); ok {
-		return known.(engine.SortedMap[uint32, uint32])
-	}
+	type columns struct{ Keys, Values []uint32 }
+	var c columns
 	for i := range count {
-		cells.Set(scatter(i), i+1<<16)
+		c.Keys, c.Values = append(c.Keys, spread(i)), append(c.Values, i+1<<16)
 	}
-	filled.Store(count, cells)
+	data, err := msgs.MustShape[columns]().Encode(&c)
+	if err = errors.Join(err, cells.UnmarshalBinary(data)); err != nil {
+		panic(err)
+	}
 	return cells
 }
 
@@ -82,14 +86,14 @@ func (e *expanse) grow(_ engine.Context, to extent) {
 }
 
 func (e *expanse) touch(_ engine.Context, n int) {
-	switch key := scatter(uint32(n % e.size())); {
+	switch i := uint32(n % e.size()); {
 	case len(e.Cells) > 0:
-		e.Cells[key]++
+		e.Cells[scatter(i)]++
 	case e.Sorted.Len() > 0:
-		value, _ := e.Sorted.Get(key)
-		e.Sorted.Set(key, value+1)
+		value, _ := e.Sorted.Get(spread(i))
+		e.Sorted.Set(spread(i), value+1)
 	default:
-		e.Ground[n%len(e.Ground)].Owner++
+		e.Ground[i].Owner++
 	}
 }
 
