@@ -14,6 +14,10 @@ const (
 	// its way. Further copies are for an outage, and go every copyGap.
 	eagerCopies = 4
 	copyGap     = 50 * time.Millisecond
+	// A lone piece may have earlyCopies that do not wait for a tick. They are earlyGap apart, so that
+	// one collision does not take them all.
+	earlyCopies = 2
+	earlyGap    = 6 * time.Millisecond
 )
 
 // Sender is this end of one lane: bytes that are kept until the peer acknowledges them. Offsets
@@ -26,6 +30,7 @@ type Sender struct {
 
 	copies   int // in a row, of the same bytes
 	copiedAt time.Duration
+	lone     bool // all that is in flight set out in one frame
 
 	movedAt time.Duration  // when the bytes in flight last advanced or set out
 	link    transport.Link // the one that they set out on
@@ -78,7 +83,7 @@ func (s *Sender) Framed() bool { return s.framed > s.acked }
 func (s *Sender) Segment(limit int) (offset uint64, data []byte) {
 	offset, data = s.sent, s.data[s.sent-s.acked:]
 	data = data[:min(len(data), limit)]
-	s.sent, s.copies = s.sent+uint64(len(data)), 0
+	s.sent, s.copies, s.lone = s.sent+uint64(len(data)), 0, false
 	return offset, data
 }
 
@@ -91,7 +96,7 @@ func (s *Sender) Piece(limit int, asCopy bool, now time.Duration) (offset uint64
 	data = data[:min(len(data), limit)]
 	s.copies, s.copiedAt = s.copies+1, now
 	if end := offset + uint64(len(data)); end > s.sent {
-		s.sent, s.framed, s.copies = end, end, 0
+		s.sent, s.framed, s.copies, s.lone = end, end, 0, s.InFlight() == 0
 	}
 	return offset, data
 }
@@ -99,6 +104,12 @@ func (s *Sender) Piece(limit int, asCopy bool, now time.Duration) (offset uint64
 // CopyReady reports whether another copy would be worth its bytes yet.
 func (s *Sender) CopyReady(now time.Duration) bool {
 	return s.copies < eagerCopies || now-s.copiedAt >= copyGap
+}
+
+// EarlyCopy returns when a copy is worth a datagram of its own on a bad path, if one is. Only a piece
+// that found the lane idle gets any, which bounds them to two in a round trip.
+func (s *Sender) EarlyCopy() (at time.Duration, worth bool) {
+	return s.copiedAt + earlyGap, s.lone && s.copies < earlyCopies
 }
 
 // Copying reports whether the oldest bytes should ride in frames again. On a clean path they wait

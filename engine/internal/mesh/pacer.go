@@ -22,7 +22,7 @@ type demand struct {
 	// the grid may hardly delay it.
 	punctual bool
 	extras   bool
-	piecesAt time.Duration // when new bytes of a lane may go
+	piecesAt time.Duration // when new bytes of a lane, or an early copy, may go
 	probeAt  time.Duration
 
 	streaming bool          // there are values, and a peer to take them

@@ -15,6 +15,9 @@ import (
 // framedLanes are those that may ride in frames, and the class in which they do.
 var framedLanes = [...]budget.Class{lane.Log: budget.Log, lane.Posts: budget.Messages}
 
+// heavyLoss is that at which one message in a hundred is lost twice running.
+const heavyLoss = 0.1
+
 // sendSegments sends a class of segments, one for each session in turn, until the budgets or the
 // windows are used up. It returns when to try again.
 func (m *Mesh) sendSegments(class budget.Class, whose *turns, lanes ...lane.Lane) time.Duration {
@@ -119,14 +122,28 @@ func (s *Session) copying(l lane.Lane) bool {
 	return out.Copying(s.mesh.now.Awake, ackWithin, s.live.clean || l == lane.Log && s.logsInputs())
 }
 
-// piecesDue returns when the lanes want a frame for new bytes, and whether they want one at the
-// next tick for copies.
+// earlyCopyAt returns when a copy should go ahead of the tick. None does while either end is short
+// of bandwidth, which more datagrams would make worse.
+func (s *Session) earlyCopyAt(l lane.Lane) time.Duration {
+	if at, worth := s.outbox.Lanes[l].EarlyCopy(); worth && s.veryLossy() && s.FrameGap() == 0 && s.Up() && s.copying(l) {
+		return at
+	}
+	return forever
+}
+
+// veryLossy goes by the way back as well. The peer's report leaves out the frames that SCTP sent
+// again, which came too late to help.
+func (s *Session) veryLossy() bool { return max(s.live.loss, s.meters.timely.loss()) >= heavyLoss }
+
+// piecesDue returns when the lanes want a frame for new bytes or early copies, and whether they want
+// one at the next tick for other copies.
 func (s *Session) piecesDue() (at time.Duration, copies bool) {
 	at = forever
 	for l, class := range framedLanes {
 		if s.ridesInFrame(lane.Lane(l)) {
 			at = min(at, s.openAt(class))
 		}
+		at = min(at, max(s.earlyCopyAt(lane.Lane(l)), s.openAt(class)))
 		copies = copies || s.copyDue(lane.Lane(l)) && s.open(class)
 	}
 	return at, copies
@@ -136,7 +153,8 @@ func (s *Session) piecesDue() (at time.Duration, copies bool) {
 func (s *Session) fillPieces(f *msgs.Frame, room *frameRoom, extras bool) {
 	for l, class := range framedLanes {
 		l := lane.Lane(l)
-		if !s.ridesInFrame(l) && (!extras || !s.copyDue(l)) || !s.open(class) || *room <= itemOverhead {
+		wanted := s.ridesInFrame(l) || extras && s.copyDue(l) || s.earlyCopyAt(l) <= s.mesh.now.Awake
+		if !wanted || !s.open(class) || *room <= itemOverhead {
 			continue
 		}
 		offset, data := s.outbox.Lanes[l].Piece(min(maxPiece, int(*room-itemOverhead)), s.copying(l), s.mesh.now.Awake)
