@@ -37,6 +37,12 @@ func (h *healing) rival(p *peer) bool {
 	return p.beat.Lineage != h.history.latest.Lineage && p.beat.Size > 0 && p.beat.Epoch != h.epoch.Tag() && p.up() && !h.leaves(p)
 }
 
+// cannotFollow reports whether a peer is in an epoch that this one does not outrank. Another side
+// may have reached the same counter, and its host died before the peer had gone over to it.
+func (h *healing) cannotFollow(p *peer) bool {
+	return p.beat.Epoch.Counter >= h.epoch.Counter && p.beat.Epoch != h.epoch.Tag()
+}
+
 // side states this peer's. One that could not host has nothing to defend, so it claims nothing.
 func (h *healing) side() *msgs.Side {
 	side := &msgs.Side{
@@ -72,7 +78,7 @@ func (h *healing) judge(hosts bool) (v verdict) {
 	var ours *msgs.Side
 	var beaten, behind bool
 	for _, p := range h.peers {
-		behind = behind || p.beat.Epoch.Counter > h.epoch.Counter && h.onSameSide(p) && !h.leaves(p)
+		behind = behind || h.cannotFollow(p) && h.onSameSide(p) && !h.leaves(p)
 		if !h.rival(p) {
 			continue
 		}
