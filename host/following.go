@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/host/internal/entrylog"
@@ -18,6 +19,8 @@ type following struct {
 	established bool
 	// subscribed says that the host has been sent a Follow or a Promise.
 	subscribed bool
+	// promised says that this peer came to the epoch by an election, and not by losing a heal.
+	promised bool
 	// matched is the last index known to agree with the host; zero if none yet.
 	matched uint64
 	told    uint64 // the last index that the host has said is confirmed
@@ -87,7 +90,7 @@ func (f *following) promise(candidate *peer, claim *msgs.Claim) {
 			promise.Tail = append(promise.Tail, *e)
 		}
 	}
-	f.subscribed = true
+	f.subscribed, f.promised = true, true
 	candidate.link.Send(promise)
 }
 
@@ -116,6 +119,7 @@ func (f *following) enrol() {
 var (
 	errBrokenChain = errors.New("the entries do not chain onto the log")
 	errLogFull     = errors.New("too many unconfirmed entries")
+	errLeftOut     = errors.New("the host has forked without what this peer knows a majority to have confirmed")
 )
 
 func (f *following) onAppend(m *msgs.Append) error {
@@ -181,6 +185,14 @@ func (f *following) tellSenders(entries []msgs.Entry) {
 	}
 }
 
+// outweighs reports whether this peer would win a heal against a fork by the majority's rule.
+func (f *following) outweighs(fork *Roster) bool {
+	own := f.history.branch()
+	return !f.joining() && !f.leaving && slices.ContainsFunc(fork.Branches, func(b msgs.Branch) bool {
+		return b.Lineage == own.Lineage && own.Agreed.After(b.Held)
+	})
+}
+
 // onSnapshot reports whether the snapshot replaced the ledger, and why.
 func (f *following) onSnapshot(m *msgs.Snapshot) (replaced bool, cause Cause, err error) {
 	if m.Epoch != f.epoch || m.Stint < f.stint {
@@ -194,6 +206,9 @@ func (f *following) onSnapshot(m *msgs.Snapshot) (replaced bool, cause Cause, er
 	inLog := h.hasState() && h.log.Holds(image.Mark)
 	if m.Diverged && f.matched == 0 && (!inLog || index < h.confirmed()) {
 		cause = Healed
+	}
+	if cause == Healed && f.promised && f.outweighs(&image.Roster) {
+		return false, cause, errLeftOut
 	}
 	if replaced = cause == Healed || !inLog && index > h.confirmed(); replaced {
 		if err := h.restart(image); err != nil {

@@ -101,9 +101,10 @@ func TestStormsThatOnceFailed(t *testing.T) {
 	for seed, fault := range map[uint64]string{
 		275:   "jitter made a host seem strained",
 		1268:  "one link's jitter did",
-		3605:  "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
-		7932:  "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
 		3508:  "a peer that set out to follow another side's host, at the same counter as its own side's, was stranded for good",
+		3605:  "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
+		4926:  "a peer whose promise came too late for a fork followed it, and lost what a majority had confirmed",
+		7932:  "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
 		16718: "peers that were too far behind to win a fork kept the one that could from claiming",
 	} {
 		if _, err := Storm(g.Game, stormOptions(g, seed)); err != nil {
