@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -115,9 +116,13 @@ func (t *table) notes(match *engine.Match) (notes []note) {
 	return notes
 }
 
-// checkNoElection is for tests that are not parallel: a host that others starve of the processor is rightly replaced.
+// checkNoElection holds only while the host never stalls for 300 ms, after which it is rightly replaced. So
+// it is not for parallel tests, nor for the race detector, under which one step over megabytes can take that long.
 func (t *table) checkNoElection() {
 	t.Helper()
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return
+	}
 	for _, match := range t.matches {
 		if _, epoch := match.Host(); epoch != 1 {
 			t.Errorf("the epoch is %d", epoch)
