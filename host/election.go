@@ -87,15 +87,15 @@ func (e *election) awaitsBlocked() bool {
 	})
 }
 
-// majorityQuit reports whether the majority is gone and everyone missing said goodbye,
-// so that there is nobody to wait for.
+// majorityQuit reports whether the majority is gone and every voter that a fork would leave out
+// has said goodbye, so that there is nobody to wait for.
 func (e *election) majorityQuit() bool {
 	if e.joining() || e.quorum(e.onSameSide) {
 		return false
 	}
 	missing := func(v quorum.Voter) bool {
 		p := e.peers.voter(&v)
-		return v.Contact != e.self.Contact && (p == nil || !e.onSameSide(p) && !p.beat.Leaving)
+		return v.Contact != e.self.Contact && (p == nil || !e.joinsFork(p) && !p.beat.Leaving)
 	}
 	set := e.history.quorum()
 	return !slices.ContainsFunc(set.Voters, missing) && (set.Witness == nil || !missing(*set.Witness))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
+	"github.com/peerfray/peerfray/engine/internal/mesh"
 	"github.com/peerfray/peerfray/host"
 )
 
@@ -125,6 +126,11 @@ func (s *storm) troubleOneFollower() {
 	if s.Settle() != nil || len(s.Peers()) < 2 {
 		return
 	}
+	// A host that some reach only through the victim is rightly deposed.
+	if err := s.Until(settleTime, s.fullyLinked); err != nil {
+		s.Fail(fmt.Errorf("waiting for a link between each two peers: %w", err))
+		return
+	}
 	leader, before := s.Host(), s.report
 	epoch := leader.replica().Epoch()
 	victim := pick(s, slices.DeleteFunc(s.Peers(), func(p *Peer) bool { return p == leader }))
@@ -145,6 +151,17 @@ func (s *storm) troubleOneFollower() {
 	case leader.replica().Epoch() != epoch && after.Elections-before.Elections > after.LoneTakeovers-before.LoneTakeovers:
 		s.Fail(fmt.Errorf("the bad links of %s ended the epoch of %s", victim.Name, leader.Name))
 	}
+}
+
+func (s *storm) fullyLinked() bool {
+	for _, p := range s.Peers() {
+		for _, other := range s.Peers() {
+			if session := p.run.core.Mesh().Session(other.ID()); p != other && (session == nil || session.Route() != mesh.RouteDirect) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (s *storm) rage() {

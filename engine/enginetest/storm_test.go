@@ -104,7 +104,10 @@ func TestStormsThatOnceFailed(t *testing.T) {
 		3508:  "a peer that set out to follow another side's host, at the same counter as its own side's, was stranded for good",
 		3605:  "a heal's snapshot lacked a request that the winner's log held, so it was submitted again",
 		4926:  "a peer whose promise came too late for a fork followed it, and lost what a majority had confirmed",
+		5894:  "a peer forked before the grace, and left out a banned voter that had not said goodbye",
 		7932:  "a newcomer that had been to another fork took the answer to its first Follow for a catch-up",
+		15336: "a host that had banned all the others forked before the grace",
+		15374: "the bad links were those of a relay to the host",
 		16718: "peers that were too far behind to win a fork kept the one that could from claiming",
 	} {
 		if _, err := Storm(g.Game, stormOptions(g, seed)); err != nil {
