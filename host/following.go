@@ -2,10 +2,10 @@ package host
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/host/internal/entrylog"
+	"github.com/peerfray/peerfray/host/internal/heal"
 	"github.com/peerfray/peerfray/msgs"
 )
 
@@ -187,10 +187,8 @@ func (f *following) tellSenders(entries []msgs.Entry) {
 
 // outweighs reports whether this peer would win a heal against a fork by the majority's rule.
 func (f *following) outweighs(fork *Roster) bool {
-	own := f.history.branch()
-	return !f.joining() && !f.leaving && slices.ContainsFunc(fork.Branches, func(b msgs.Branch) bool {
-		return b.Lineage == own.Lineage && own.Agreed.After(b.Held)
-	})
+	lost, ground := heal.Judge(f.side(), &msgs.Side{Branches: fork.Branches})
+	return !lost && ground == heal.Majority
 }
 
 // onSnapshot reports whether the snapshot replaced the ledger, and why.

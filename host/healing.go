@@ -44,13 +44,13 @@ func (h *healing) cannotFollow(p *peer) bool {
 }
 
 // side states this peer's. One that could not host has nothing to defend, so it claims nothing.
-func (h *healing) side() *msgs.Side {
+func (n *node) side() *msgs.Side {
 	side := &msgs.Side{
-		Branches: slices.Concat(h.history.latest.Branches, []msgs.Branch{h.history.branch()}),
-		Play:     h.history.ledger.Roster.Play,
-		Host:     h.epoch.Host,
+		Branches: slices.Concat(n.history.latest.Branches, []msgs.Branch{n.history.branch()}),
+		Play:     n.history.ledger.Roster.Play,
+		Host:     n.epoch.Host,
 	}
-	if h.joining() || h.leaving {
+	if n.joining() || n.leaving {
 		side.Play = 0
 		for i := range side.Branches {
 			side.Branches[i].Agreed = msgs.Position{}

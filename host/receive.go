@@ -110,7 +110,7 @@ func (r *protocol) receiveFromHost(f *following, message msgs.Message) (err erro
 }
 
 func (r *protocol) onSnapshot(f *following, m *msgs.Snapshot) error {
-	before, confirmed := r.healing.side(), r.history.confirmed()
+	before, confirmed := r.side(), r.history.confirmed()
 	replaced, cause, err := f.onSnapshot(m)
 	if errors.Is(err, errLeftOut) {
 		// Its promise came too late. In an epoch of its own it is a rival, and the sides are judged.
@@ -119,7 +119,7 @@ func (r *protocol) onSnapshot(f *following, m *msgs.Snapshot) error {
 	}
 	if cause == Healed {
 		var known bool
-		if r.shared, known = heal.Shared(before, r.healing.side()); !known {
+		if r.shared, known = heal.Shared(before, r.side()); !known {
 			r.shared = confirmed
 		}
 	}
