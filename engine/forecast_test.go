@@ -63,15 +63,7 @@ func newField(t *testing.T, sorted bool) field {
 			}
 		},
 	})
-	f.each = engine.NewAction(f.state, "each", engine.Rules[plots, []int]{
-		For: engine.Players,
-		Query: func(_ *plots, _ engine.Context, all []int) (quote engine.Quote, _ error) {
-			for _, plot := range all {
-				quote.Steps = append(quote.Steps, f.dig.With(plot))
-			}
-			return quote, nil
-		},
-	})
+	f.each = newEach(f.state, f.dig)
 	f.replace = engine.NewAction(f.state, "replace", engine.Rules[plots, []int]{
 		For: engine.Players, Execute: func(p *plots, _ engine.Context, list []int) { p.List = list },
 	})
@@ -82,6 +74,19 @@ func newField(t *testing.T, sorted bool) field {
 	f.table = newTable(t, game, 2, enginetest.Options{Seed: 1})
 	f.match = f.peers[1].Match
 	return f
+}
+
+// newEach defines an action that takes a step for each number.
+func newEach[S any](state *engine.State[S], step *engine.Action[int]) *engine.Action[[]int] {
+	return engine.NewAction(state, "each", engine.Rules[S, []int]{
+		For: engine.Players,
+		Query: func(_ *S, _ engine.Context, all []int) (quote engine.Quote, _ error) {
+			for _, n := range all {
+				quote.Steps = append(quote.Steps, step.With(n))
+			}
+			return quote, nil
+		},
+	})
 }
 
 func allocated(by func()) uint64 {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -221,12 +220,11 @@ func TestHugeFileIsRefusedAsASaveUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "film.mkv")
 	tb.ok(os.WriteFile(path, []byte("peerfray-save 1\n"), 0o600))
 	tb.ok(os.Truncate(path, 1<<30))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, loading := game.FromFile(path)
-	for _, err := range []error{loading, tb.peers[0].Match.SaveFile(path)} {
-		tb.must(err != nil && strings.Contains(err.Error(), "at most 64 MiB") && strings.Contains(err.Error(), path), "got %v", err)
-	}
-	runtime.ReadMemStats(&after)
-	tb.must(after.TotalAlloc-before.TotalAlloc < rules.MaxSave, "it allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+	spent := allocated(func() {
+		_, loading := game.FromFile(path)
+		for _, err := range []error{loading, tb.peers[0].Match.SaveFile(path)} {
+			tb.must(err != nil && strings.Contains(err.Error(), "at most 64 MiB") && strings.Contains(err.Error(), path), "got %v", err)
+		}
+	})
+	tb.must(spent < rules.MaxSave, "it allocated %d bytes", spent)
 }

@@ -118,15 +118,7 @@ func newExpanseGame() *expanseGame {
 			return nil
 		}),
 	})
-	g.each = engine.NewAction(g.state, "each", engine.Rules[expanse, []int]{
-		For: engine.Players,
-		Query: func(_ *expanse, _ engine.Context, all []int) (quote engine.Quote, _ error) {
-			for _, n := range all {
-				quote.Steps = append(quote.Steps, g.touch.With(n))
-			}
-			return quote, nil
-		},
-	})
+	g.each = newEach(g.state, g.touch)
 	return g
 }
 

@@ -191,9 +191,7 @@ func (SortedMap[K, V]) types() (key, value reflect.Type) {
 	return reflect.TypeFor[K](), reflect.TypeFor[V]()
 }
 
-func isSortedMap(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[plan.KeptDigest]() && implements[sortedMap](t)
-}
+func isSortedMap(t reflect.Type) bool { return plan.KeepsDigest(t) && implements[sortedMap](t) }
 
 // describeSortedMap puts the keys and values in the layout, so that a save tells when they change.
 func (s *Shape) describeSortedMap(depth int) error {

@@ -140,11 +140,13 @@ func (s *Session) veryLossy() bool { return max(s.live.loss, s.meters.timely.los
 func (s *Session) piecesDue() (at time.Duration, copies bool) {
 	at = forever
 	for l, class := range framedLanes {
-		if s.ridesInFrame(lane.Lane(l)) {
+		l := lane.Lane(l)
+		if s.ridesInFrame(l) {
 			at = min(at, s.openAt(class))
+		} else if early := s.earlyCopyAt(l); early < at {
+			at = min(at, max(early, s.openAt(class)))
 		}
-		at = min(at, max(s.earlyCopyAt(lane.Lane(l)), s.openAt(class)))
-		copies = copies || s.copyDue(lane.Lane(l)) && s.open(class)
+		copies = copies || s.copyDue(l) && s.open(class)
 	}
 	return at, copies
 }

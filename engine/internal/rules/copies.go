@@ -47,9 +47,7 @@ func (m *Machine) keep() {
 
 // giveQuote prepares a preview's quote for a game that may keep it. It may point into a state.
 func (m *Machine) giveQuote(quote *Quote) {
-	if quote.Position != nil {
-		quote.Position = new(*quote.Position)
-	}
+	quote.detachPosition()
 	if kind := reflect.ValueOf(quote.Data).Kind(); kind > reflect.Complex128 && kind != reflect.String {
 		m.keep()
 	}

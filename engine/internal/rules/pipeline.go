@@ -15,7 +15,14 @@ type Call struct {
 	MaxCost *int64
 }
 
-func (c Call) checkCost(cost int64) error {
+// detach gives the call its own copy of its parameters, if they can be copied.
+func (c *Call) detach() {
+	if params, err := c.Action.Shape.Clone(c.Params); err == nil {
+		c.Params = params
+	}
+}
+
+func (c *Call) checkCost(cost int64) error {
 	if c.MaxCost == nil || cost <= *c.MaxCost {
 		return nil
 	}
@@ -29,6 +36,13 @@ type Quote struct {
 	Position *Position
 	Data     any
 	Steps    []Call
+}
+
+// detachPosition copies the position, which may point into a state.
+func (q *Quote) detachPosition() {
+	if q.Position != nil {
+		q.Position = new(*q.Position)
+	}
 }
 
 // Verdict is what the pipeline says of a call. Its Cost includes the steps'.
@@ -79,9 +93,7 @@ func (m *Machine) Perform(at Moment, wish msgs.Wish, veto *msgs.Refusal) (*Verdi
 
 // Ghost returns a fork on which a call has been performed free of charge, unless it was refused.
 func (m *Machine) Ghost(at Moment, call Call) (*Machine, Verdict) {
-	if params, err := call.Action.Shape.Clone(call.Params); err == nil {
-		call.Params = params // they may be part of a forecast, and Execute may keep them
-	}
+	call.detach() // its parameters may be part of a forecast, and Execute may keep them
 	ghost, verdict := m.Fork(), Verdict{Call: call}
 	verdict.Refusal = m.read(nil, func() error { return ghost.perform(at, &verdict, Terms{NoSpend: true, inPlace: true}) })
 	if verdict.Refusal != nil {

@@ -19,8 +19,8 @@ var errNoWayBack = errors.New("a state cannot be copied, so a step could not be 
 // rehearse executes a quote's steps, and adds their costs to its own. After an error the machine
 // holds those that came before, so the caller must drop it or roll it back.
 func (m *Machine) rehearse(at Moment, quote *Quote) error {
-	if quote.Position != nil && !m.game.KeepTornWrites {
-		quote.Position = new(*quote.Position) // it may point into a state
+	if !m.game.KeepTornWrites {
+		quote.detachPosition()
 	}
 	r := rehearsal{Machine: m, at: at, cost: quote.Cost}
 	err := r.run(quote.Steps, 1)
@@ -79,9 +79,7 @@ func (r *rehearsal) detach(steps []Call) []Call {
 		if !r.game.nests(step.Action) {
 			break
 		}
-		if params, err := step.Action.Shape.Clone(step.Params); err == nil {
-			steps[i].Params = params
-		}
+		steps[i].detach()
 	}
 	return steps
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/binary"
+	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -35,6 +36,11 @@ func (p *Plan) Digest(pointer any) (uint64, error) {
 // KeptDigest stands in a digest for a struct that marshals itself, and has it as its first
 // field. The struct must keep it up to date, and never change what it refers to.
 type KeptDigest uint64
+
+// KeepsDigest reports whether a type begins with a [KeptDigest].
+func KeepsDigest(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[KeptDigest]()
+}
 
 var hashers = sync.Pool{New: func() any { return &hasher{} }}
 

@@ -75,7 +75,7 @@ func Of(t reflect.Type) *Plan {
 	marshal, binary := marshaller(t)
 	if p.marshal = marshal; marshal != nil {
 		p.kind = kindMarshalled
-		p.keepsDigest = t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[KeptDigest]()
+		p.keepsDigest = KeepsDigest(t)
 		// With this method a type vouches that it never changes what it refers to, so that a copy
 		// need not go through its bytes.
 		p.assignable = p.assignable || p.keepsDigest || implements[interface{ PeerfrayImmutable() }](p.pointerType)
