@@ -77,7 +77,7 @@ func (f *feed[T]) remove(m *Match, id EntityID, t *track[T]) {
 	}
 	m.handle.Lock()
 	defer m.unlock()
-	if peer := m.handle.Peer; peer.Standing(f.key(id)) == nil { // or a heal has brought it back
+	if peer := m.handle.Peer; peer.Entities().Find(f.key(id)) == nil { // or a heal has brought it back
 		if peer.Withdraw(f.key(id)); t.launched {
 			peer.Withdraw(f.key(id + 1))
 		}
@@ -139,11 +139,11 @@ func (f *feed[T]) list(m *Match, holdings map[EntityID]holding) {
 	}
 }
 
-// begin gives a new track the value that stands, or the log's if the entity has gone again since.
+// begin gives a new track the value that stands, or the log's if the entity has long gone again.
 func (f *feed[T]) begin(m *Match, id EntityID, logged []byte) {
 	sample := core.Sample{At: m.view.ledger.Time, Arrived: m.polledAt, Body: logged}
 	m.handle.Lock()
-	if standing := m.handle.Peer.Standing(f.key(id)); standing != nil {
+	if standing := m.handle.Peer.Entities().Last(f.key(id)); standing != nil {
 		sample = core.Sample{At: standing.At, Arrived: standing.Arrived, Body: slices.Clone(standing.Body)}
 	}
 	m.handle.Unlock()

@@ -146,8 +146,11 @@ func (s *shepherd) checkFloors() {
 				continue
 			}
 			floor := e.Value
-			for _, p := range s.sim.Peers() {
-				floor = min(floor, g.standing(p.run.core.Entities().Find(key), e.Owner))
+			for _, p := range s.sim.peers {
+				// A host's values may still be on their way when it dies.
+				if p.Running() || p.ID() == s.replica().Epoch().Host {
+					floor = min(floor, g.standing(p.run.core.Entities().Find(key), e.Owner))
+				}
 			}
 			g.floors[key] = max(g.floors[key], floor)
 		}
@@ -179,6 +182,31 @@ func (s *shepherd) checkCensus() {
 	}
 }
 
+func (g *pasture) storm(seed uint64) (Report, error) {
+	options := Options{Seed: seed, Rate: 15, Play: func(p *Peer) Player { return &shepherd{Peer: p, game: g} }}
+	if seed == *replay {
+		options.Trace = os.Stdout
+	}
+	report, err := Storm(g.Game, options)
+	if err != nil {
+		err = fmt.Errorf("%w\n\treplay: go test ./engine/enginetest -run EntityStorms -seed %d", err, seed)
+	}
+	return report, err
+}
+
+// TestPasturesThatOnceFailed keeps the seeds that found a rare fault.
+func TestPasturesThatOnceFailed(t *testing.T) {
+	for seed, fault := range map[uint64]string{
+		200: "the check overlooked the values that a dead host had on their way",
+		579: "a peer that woke took its sleep for a stall of the game, and so claimed the role without listening",
+		757: "a game that was behind the log saw an entity that had since gone as it was spawned",
+	} {
+		if _, err := newPasture().storm(seed); err != nil {
+			t.Errorf("%v (once, %s)", err, fault)
+		}
+	}
+}
+
 // TestEntityStorms checks that each entity has one owner, and that none is lost, doubled or rewound.
 // It runs a fifth as many seeds as TestStorms, or the one given with -seed.
 func TestEntityStorms(t *testing.T) {
@@ -195,14 +223,8 @@ func TestEntityStorms(t *testing.T) {
 		}
 	}, func(_ *scramble, seed uint64) (Report, error) {
 		g := newPasture()
-		options := Options{Seed: seed, Rate: 15, Play: func(p *Peer) Player { return &shepherd{Peer: p, game: g} }}
-		if seed == *replay {
-			options.Trace = os.Stdout
-		}
-		report, err := Storm(g.Game, options)
-		if handovers.Add(int64(g.handovers)); err != nil {
-			err = fmt.Errorf("%w\n\treplay: go test ./engine/enginetest -run EntityStorms -seed %d", err, seed)
-		}
+		report, err := g.storm(seed)
+		handovers.Add(int64(g.handovers))
 		return report, err
 	})
 	if t.Logf("%d handovers", handovers.Load()); ran >= 10 && (handovers.Load() < int64(ran) || reached["Heals"] == 0) {

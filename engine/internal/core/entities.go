@@ -177,14 +177,6 @@ func (p *Peer) HoldsRole() bool {
 	return p.playback == nil && p.replica.Ledger().Epoch.Host == self && p.replica.Epoch().Host == self && p.Playing() == nil
 }
 
-// Standing returns the value that an entity has, or nil if the log does not know it.
-func (p *Peer) Standing(key msgs.ValueKey) *Sample {
-	if e := p.entities.table.Find(key); e != nil {
-		return e.Newest()
-	}
-	return nil
-}
-
 // Entities returns the table, which the caller must not change.
 func (p *Peer) Entities() *entity.Table { return &p.entities.table }
 

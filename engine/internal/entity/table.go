@@ -9,6 +9,7 @@ package entity
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -19,6 +20,9 @@ import (
 // settleTime is how long the races of a handover can last. After it the owner is right, even if
 // it says something older, so that a peer with a wrong clock cannot pin a value for good.
 const settleTime = time.Second
+
+// lingerTime is how long a despawned entity's value is kept, for a game that is behind the log.
+const lingerTime = 5 * time.Second
 
 // Entity is one entity as a peer knows it.
 type Entity struct {
@@ -39,7 +43,8 @@ type Entity struct {
 	// for a log no longer than finalIndex, since the entity may have changed hands again.
 	finalAt    time.Duration
 	finalIndex uint64
-	listing    uint64 // the last one that held it
+	listing    uint64        // the last one that held it
+	goneAt     time.Duration // when a listing first lacked it
 }
 
 // Table holds every entity that the log knows.
@@ -48,12 +53,21 @@ type Table struct {
 	Keep time.Duration
 
 	entities map[msgs.ValueKey]*Entity
+	gone     map[msgs.ValueKey]*Entity
 	unread   []*Entity
 	listing  uint64
 }
 
 // Find returns an entity, or nil.
 func (t *Table) Find(key msgs.ValueKey) *Entity { return t.entities[key] }
+
+// Last returns an entity's standing value, or its last if it has lately gone, or nil.
+func (t *Table) Last(key msgs.ValueKey) *Sample {
+	if e := cmp.Or(t.entities[key], t.gone[key]); e != nil {
+		return e.Newest()
+	}
+	return nil
+}
 
 // Select returns some of the entities, in order of key.
 func (t *Table) Select(wanted func(*Entity) bool) (found []*Entity) {
@@ -89,8 +103,9 @@ type Change struct {
 // entity starts with the log's value, as of first.
 func (t *Table) Follow(listing func(yield func(Listed)), first Sample) (changes []Change) {
 	if t.listing++; t.entities == nil {
-		t.entities = map[msgs.ValueKey]*Entity{}
+		t.entities, t.gone = map[msgs.ValueKey]*Entity{}, map[msgs.ValueKey]*Entity{}
 	}
+	maps.DeleteFunc(t.gone, func(_ msgs.ValueKey, e *Entity) bool { return first.Arrived-e.goneAt > lingerTime })
 	listing(func(l Listed) {
 		e := t.entities[l.Key]
 		if e == nil {
@@ -111,6 +126,7 @@ func (t *Table) Follow(listing func(yield func(Listed)), first Sample) (changes 
 	for key, e := range t.entities {
 		if e.listing != t.listing {
 			delete(t.entities, key)
+			t.gone[key], e.goneAt = e, first.Arrived
 			changes = append(changes, Change{Entity: e, Was: e.Owner, Gone: true})
 		}
 	}
