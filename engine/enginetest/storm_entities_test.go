@@ -197,9 +197,12 @@ func (g *pasture) storm(seed uint64) (Report, error) {
 // TestPasturesThatOnceFailed keeps the seeds that found a rare fault.
 func TestPasturesThatOnceFailed(t *testing.T) {
 	for seed, fault := range map[uint64]string{
-		200: "the check overlooked the values that a dead host had on their way",
-		579: "a peer that woke took its sleep for a stall of the game, and so claimed the role without listening",
-		757: "a game that was behind the log saw an entity that had since gone as it was spawned",
+		200:  "the check overlooked the values that a dead host had on their way",
+		579:  "a peer that woke took its sleep for a stall of the game, and so claimed the role without listening",
+		757:  "a game that was behind the log saw an entity that had since gone as it was spawned",
+		2432: "a value that a player had streamed in a lost fork stood when the winners gave it the entity",
+		2883: "a slow snapshot's value stood, although the owner's newer one had been heard",
+		3642: "a value that a host had streamed in a lost fork stood when it became the host again",
 	} {
 		if _, err := newPasture().storm(seed); err != nil {
 			t.Errorf("%v (once, %s)", err, fault)

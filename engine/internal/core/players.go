@@ -34,6 +34,7 @@ var errUnpolled = errors.New("the game has left too many of this player's messag
 // player is what a peer keeps of a player's streams and messages, itself included.
 type player struct {
 	contact  msgs.Contact
+	lineage  msgs.Lineage // as of its last beat
 	values   map[msgs.ValueKey]*held
 	unread   []*held // those with updates that the game has yet to take
 	sweptAt  time.Duration

@@ -31,8 +31,9 @@ type held struct {
 	key     msgs.ValueKey
 	order   uint64
 	heardAt time.Duration
-	samples []Sample // oldest first, and never empty
-	unread  int      // how many of them, from the end
+	lineage msgs.Lineage // its owner's at that time
+	samples []Sample     // oldest first, and never empty
+	unread  int          // how many of them, from the end
 }
 
 func (h *held) newest() *Sample { return &h.samples[len(h.samples)-1] }
@@ -102,7 +103,7 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 		return nil
 	}
 	if h != nil && u.At == h.newest().At && bytes.Equal(u.Body, h.newest().Body) {
-		h.order, h.heardAt = u.Order, now
+		h.order, h.heardAt, h.lineage = u.Order, now, owner.lineage
 		p.hear(h, Sample{At: u.At, Arrived: now, Body: u.Body})
 		return nil
 	}
@@ -113,7 +114,7 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 		return errTooManyValues
 	}
 	h = owner.hold(u.Key)
-	h.order, h.heardAt = u.Order, now
+	h.order, h.heardAt, h.lineage = u.Order, now, owner.lineage
 	owner.arrivals.record(now)
 	s := Sample{At: u.At, Arrived: now, Body: u.Body}
 	if _, launched := entity.Launched(u.Key.Entity); u.Key.Entity == 0 || launched {

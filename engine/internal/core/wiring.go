@@ -66,6 +66,7 @@ func (o *meshOwner) Forgot(s *mesh.Session) {
 }
 
 func (o *meshOwner) ReceivedBeat(s *mesh.Session, beat msgs.Beat) {
+	o.players[s.Contact().Player].lineage = beat.Lineage
 	o.replica.ReceiveBeat(s.Contact().Player, beat)
 }
 

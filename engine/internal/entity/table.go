@@ -151,9 +151,9 @@ func (t *Table) Hear(e *Entity, from msgs.PlayerID, s Sample) {
 }
 
 // Overtaken takes a value that a new owner streamed before this peer knew that it was the owner.
-// One that has not been heard lately dates from an earlier time that it had the entity.
+// One that is no newer, and has not been heard lately, dates from an earlier time that it had the entity.
 func (t *Table) Overtaken(c Change, s Sample, unheard time.Duration) {
-	if c.New || unheard < settleTime && c.Was != c.Owner && s.At >= c.Newest().At {
+	if standing := c.Newest().At; c.New || c.Was != c.Owner && (s.At > standing || s.At == standing && unheard < settleTime) {
 		t.Hear(c.Entity, c.Owner, s)
 	}
 }
