@@ -34,6 +34,7 @@ type arrival struct {
 	introduced  bool              // a tracker has named members, or one has answered on the relays
 	firstNamed  transport.Address // the first member that a tracker named
 	othersNamed bool
+	namedAt     time.Duration // when a tracker last named a member
 	answered    bool          // a member has sent signalling
 	askingFrom  time.Duration // when the time to find a path began
 
@@ -96,7 +97,8 @@ func (d *driver) canAsk() bool {
 // meetsOnlyItself reports whether a newcomer has met another run of its own player, and nobody else
 // is likely to let it in. Any other member would give it that run's seat.
 func (d *driver) meetsOnlyItself(waited time.Duration) bool {
-	alone := d.firstNamed != "" && !d.othersNamed && d.meeting == nil && waited > askAgainEvery
+	// The first answer may lack a member who has only just joined, so it takes a later one.
+	alone := d.namedAt-d.askingFrom > askAgainEvery/2 && !d.othersNamed && d.meeting == nil
 	return d.handle.Peer.Mesh().MetSelf() && (alone || waited > routeTime)
 }
 

@@ -141,6 +141,19 @@ func TestJoinWithTheOnlyMembersIdentityNamesIt(t *testing.T) {
 	tb.enter(founder.Invite(), Options{})
 }
 
+func TestJoinWithAMembersIdentityWaitsForASecondListOfMembers(t *testing.T) {
+	t.Parallel()
+	tb, shared := newTable(t), engine.NewIdentity()
+	founder := tb.enter("", Options{Identity: shared})
+	newer := tb.connectTo(founder.Invite(), Options{Identity: shared})
+	tb.until("it has met itself", func() bool { return inside(newer, newer.handle.Peer.Mesh().MetSelf) })
+	func() {
+		defer newer.suspend()()
+		tb.enter(founder.Invite(), Options{})
+	}()
+	tb.ok(tb.outcome(newer))
+}
+
 func TestNewerRunOfAnIdentityTakesItsSeatAndTheOlderIsToldWhy(t *testing.T) {
 	t.Parallel()
 	for older, role := range []string{"host", "guest"} {

@@ -219,7 +219,7 @@ func (d *driver) meetMembers(s *trackerSession, entered *signal.Entered) {
 			d.network.Offer(member)
 		}
 		d.handle.Peer.Introduce(member)
-		d.firstNamed = cmp.Or(d.firstNamed, member)
+		d.firstNamed, d.namedAt = cmp.Or(d.firstNamed, member), d.Now()
 		d.othersNamed = d.othersNamed || member != d.firstNamed
 	}
 	if d.meeting != nil && len(entered.Members) > 0 {
