@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,6 +41,17 @@ type arrival struct {
 
 	searching bool // the LAN
 	searchErr error
+}
+
+func (a *arrival) noteMember(member transport.Address, now time.Duration) {
+	a.firstNamed, a.namedAt = cmp.Or(a.firstNamed, member), now
+	a.othersNamed = a.othersNamed || member != a.firstNamed
+}
+
+// hasOneMember reports whether the trackers know of one member only. Their first answer may lack a
+// member who has only just joined, so it takes a later one.
+func (a *arrival) hasOneMember() bool {
+	return a.namedAt-a.askingFrom > askAgainEvery/2 && !a.othersNamed
 }
 
 // tally counts a peer's meeting places, of which all its relays are one.
@@ -97,8 +109,7 @@ func (d *driver) canAsk() bool {
 // meetsOnlyItself reports whether a newcomer has met another run of its own player, and nobody else
 // is likely to let it in. Any other member would give it that run's seat.
 func (d *driver) meetsOnlyItself(waited time.Duration) bool {
-	// The first answer may lack a member who has only just joined, so it takes a later one.
-	alone := d.namedAt-d.askingFrom > askAgainEvery/2 && !d.othersNamed && d.meeting == nil
+	alone := d.hasOneMember() && d.meeting == nil
 	return d.handle.Peer.Mesh().MetSelf() && (alone || waited > routeTime)
 }
 

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -141,17 +143,30 @@ func TestJoinWithTheOnlyMembersIdentityNamesIt(t *testing.T) {
 	tb.enter(founder.Invite(), Options{})
 }
 
-func TestJoinWithAMembersIdentityWaitsForASecondListOfMembers(t *testing.T) {
-	t.Parallel()
-	tb, shared := newTable(t), engine.NewIdentity()
-	founder := tb.enter("", Options{Identity: shared})
-	newer := tb.connectTo(founder.Invite(), Options{Identity: shared})
-	tb.until("it has met itself", func() bool { return inside(newer, newer.handle.Peer.Mesh().MetSelf) })
-	func() {
-		defer newer.suspend()()
-		tb.enter(founder.Invite(), Options{})
-	}()
-	tb.ok(tb.outcome(newer))
+func TestAMemberIsTakenToBeAloneOnlyWhenASecondListSaysSo(t *testing.T) {
+	const first = 5 * time.Second
+	type lists = map[time.Duration][]transport.Address
+	for name, c := range map[string]struct {
+		lists lists
+		alone bool
+	}{
+		"no list":                   {nil, false},
+		"one list":                  {lists{first: {"a"}}, false},
+		"one from each of two":      {lists{first: {"a"}, first + 100*time.Millisecond: {"a"}}, false},
+		"the same again":            {lists{first: {"a"}, first + askAgainEvery: {"a"}}, true},
+		"another has joined":        {lists{first: {"a"}, first + askAgainEvery: {"a", "b"}}, false},
+		"another is no longer here": {lists{first: {"a", "b"}, first + askAgainEvery: {"a"}}, false},
+	} {
+		a := arrival{askingFrom: first}
+		for _, at := range slices.Sorted(maps.Keys(c.lists)) {
+			for _, member := range c.lists[at] {
+				a.noteMember(member, at)
+			}
+		}
+		if a.hasOneMember() != c.alone {
+			t.Errorf("%s: alone is %v", name, !c.alone)
+		}
+	}
 }
 
 func TestNewerRunOfAnIdentityTakesItsSeatAndTheOlderIsToldWhy(t *testing.T) {

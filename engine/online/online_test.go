@@ -23,7 +23,16 @@ import (
 func TestMain(m *testing.M) {
 	// Most of a test is waiting, so more run at once than there are cores. A flag overrides this.
 	_ = flag.Set("test.parallel", "12")
+	if detectsRaces() {
+		// Twelve would want more than two cores have, and a handshake of 20 ms would take seconds.
+		_ = flag.Set("test.parallel", "4")
+	}
 	goleak.VerifyTestMain(m)
+}
+
+func detectsRaces() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 type note struct {
@@ -120,7 +129,7 @@ func (t *table) notes(match *engine.Match) (notes []note) {
 // it is not for parallel tests, nor for the race detector, under which one step over megabytes can take that long.
 func (t *table) checkNoElection() {
 	t.Helper()
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if detectsRaces() {
 		return
 	}
 	for _, match := range t.matches {

@@ -1,7 +1,6 @@
 package online
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -219,8 +218,7 @@ func (d *driver) meetMembers(s *trackerSession, entered *signal.Entered) {
 			d.network.Offer(member)
 		}
 		d.handle.Peer.Introduce(member)
-		d.firstNamed, d.namedAt = cmp.Or(d.firstNamed, member), d.Now()
-		d.othersNamed = d.othersNamed || member != d.firstNamed
+		d.noteMember(member, d.Now())
 	}
 	if d.meeting != nil && len(entered.Members) > 0 {
 		d.meeting.Postpone()
