@@ -145,15 +145,39 @@ func TestNewcomerTakesAWaitingSeatAndNotItsRequests(t *testing.T) {
 	s.must(len(winners(s, peers[0])) == len(winners(s, peers[9])), "only some applied the leaver's action")
 }
 
+func (s *scene) startTwin(of *Peer) *Peer {
+	twin := s.newPeer("twin", s.game.Game, "")
+	twin.key = of.key
+	twin.start()
+	return twin
+}
+
 func TestSameIdentityElsewhereReplacesTheOlder(t *testing.T) {
 	for _, who := range []int{0, 2} {
 		s, peers := newScene(t, 3, Options{Network: internet})
-		twin := s.newPeer("twin", s.game.Game, "")
-		twin.key = peers[who].key
-		twin.start()
+		twin := s.startTwin(peers[who])
 		s.ok(s.Until(20*time.Second, func() bool { return twin.Joined() && !peers[who].Running() }))
 		s.must(errors.Is(peers[who].Err(), engine.ErrReplaced), "the older ended with %v", peers[who].Err())
 		s.ok(s.Settle())
+	}
+}
+
+func TestRunThatWasReplacedWhileCutOffIsToldWhenItIsBack(t *testing.T) {
+	for _, size := range []int{2, 3} {
+		for who := range 2 {
+			for _, cut := range []time.Duration{500 * time.Millisecond, 5 * time.Second, 20 * time.Second} {
+				t.Run(fmt.Sprintf("peer %d of %d for %v", who, size, cut), func(t *testing.T) {
+					s, peers := newScene(t, size, Options{Network: internet})
+					s.Partition(peers[who])
+					twin := s.startTwin(peers[who])
+					s.ok(s.Run(cut))
+					s.Heal()
+					s.ok(s.Until(10*time.Second, func() bool { return twin.Joined() && !peers[who].Running() }))
+					s.must(errors.Is(peers[who].Err(), engine.ErrReplaced), "the older ended with %v", peers[who].Err())
+					s.ok(s.Settle())
+				})
+			}
+		}
 	}
 }
 

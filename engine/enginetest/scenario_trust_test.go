@@ -142,7 +142,14 @@ func TestEnvelopeInAnothersNameIsDropped(t *testing.T) {
 	inject(peers[1], peers[2], transport.Bikes, overheard)
 	inject(peers[1], peers[2], transport.Bikes, msgs.Encode(&msgs.Envelope{Delivered: true, Peer: peers[0].ID(), Counter: 1 << 40, Sealed: make([]byte, 64)}))
 	s.ok(s.Run(time.Second))
-	s.must(peers[2].Match.Stats().Drops["relay"] >= before+2 && s.route(peers[2], peers[0]) == "peer", "drops: %v", peers[2].Match.Stats().Drops)
+	s.must(peers[2].Match.Stats().Drops["relay"] >= before+2 && peers[2].routeTo(peers[0]) == "peer", "drops: %v", peers[2].Match.Stats().Drops)
+}
+
+func TestAGuestCannotTellItsHostThatItWasReplaced(t *testing.T) {
+	s, peers := newScene(t, 2, Options{Network: internet})
+	inject(peers[1], peers[0], transport.Main, msgs.Encode(&msgs.YouQuit{Reason: *msgs.ErrReplaced}))
+	s.ok(s.Run(time.Second))
+	s.must(peers[0].Running(), "the host ended with %v", peers[0].Err())
 }
 
 func TestBanOutlastsTheHostAndAKickExpires(t *testing.T) {

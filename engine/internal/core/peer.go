@@ -269,6 +269,13 @@ func (p *Peer) checkEnd() {
 	}
 }
 
+// forkedFrom reports whether a member could have been left on the other side of a fork.
+func (p *Peer) forkedFrom(player msgs.PlayerID) bool {
+	roster := &p.replica.Ledger().Roster
+	member := roster.Find(player)
+	return len(roster.Branches) > 0 && member != nil && !member.Votes
+}
+
 func (p *Peer) hearsAnyone(except *mesh.Session) bool {
 	for _, s := range p.mesh.Sessions() {
 		if s != except && s.Up() {

@@ -37,7 +37,8 @@ func (o *meshOwner) Admitted(roster []msgs.Contact) {
 }
 
 // Dismissed believes the host, or another when there is nobody else to play with. Any other
-// peer could be trying to talk this one out of the match, and a working host takes nobody's word.
+// peer could be trying to talk this one out of the match, and a working host takes nobody's word,
+// with one exception: a run that was cut off while a newer one took its seat hosts a fork by then.
 func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
 	p := (*Peer)(o)
 	if from == nil {
@@ -46,7 +47,8 @@ func (o *meshOwner) Dismissed(from *mesh.Session, reason *msgs.Refusal) {
 	}
 	player := from.Contact().Player
 	known := !p.ready || p.replica.Ledger().Roster.Find(player) != nil
-	if p.replica.Leads(player) || known && !p.hearsAnyone(from) && !p.replica.Hosts() {
+	listens := !p.replica.Hosts() || errors.Is(reason, msgs.ErrReplaced) && p.forkedFrom(player)
+	if p.replica.Leads(player) || known && listens && !p.hearsAnyone(from) {
 		p.Fail(reason)
 	}
 }
