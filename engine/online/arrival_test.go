@@ -217,8 +217,12 @@ func TestDoorThatIsSlowToAnswerLeavesTheLinkItsTime(t *testing.T) {
 	t.Parallel()
 	tb := newTable(t)
 	founder := tb.enter("", Options{})
-	guest := tb.connectTo(tb.slowToAnswer(founder.door.bound.String(), 7*time.Second)+"/"+founder.match.Code(), Options{Lag: time.Second})
+	const wait = 5 * time.Second
+	guest := tb.connectTo(tb.slowToAnswer(founder.door.bound.String(), wait)+"/"+founder.match.Code(), Options{})
 	tb.ok(tb.outcome(guest))
+	if began := inside(guest, func() time.Duration { return guest.askingFrom }); began < wait {
+		t.Errorf("the time to find a path ran from %v, before the door had answered", began)
+	}
 }
 
 func TestTURNFromAListIsUsedAndFetchedAgainBeforeItExpires(t *testing.T) {
