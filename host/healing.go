@@ -43,22 +43,6 @@ func (h *healing) cannotFollow(p *peer) bool {
 	return p.beat.Epoch.Counter >= h.epoch.Counter && p.beat.Epoch != h.epoch.Tag()
 }
 
-// side states this peer's. One that could not host has nothing to defend, so it claims nothing.
-func (n *node) side() *msgs.Side {
-	side := &msgs.Side{
-		Branches: slices.Concat(n.history.latest.Branches, []msgs.Branch{n.history.branch()}),
-		Play:     n.history.ledger.Roster.Play,
-		Host:     n.epoch.Host,
-	}
-	if n.joining() || n.leaving {
-		side.Play = 0
-		for i := range side.Branches {
-			side.Branches[i].Agreed = msgs.Position{}
-		}
-	}
-	return side
-}
-
 func (h *healing) onAsk(p *peer, m *msgs.Ask) error {
 	if m.Side == nil {
 		return nil

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"slices"
 	"time"
 
 	"github.com/peerfray/peerfray/host/internal/clock"
@@ -93,6 +94,22 @@ func (n *node) suspects(host *peer, within time.Duration) bool {
 // timers pause it every second, so it cannot wait for a second without one.
 func (n *node) listening() bool {
 	return !n.away && n.wokeAt > 0 && n.now.Awake-n.wokeAt < listenAfterWake
+}
+
+// side states this peer's case in a heal. One that could not host has nothing to defend, so it claims nothing.
+func (n *node) side() *msgs.Side {
+	side := &msgs.Side{
+		Branches: slices.Concat(n.history.latest.Branches, []msgs.Branch{n.history.branch()}),
+		Play:     n.history.ledger.Roster.Play,
+		Host:     n.epoch.Host,
+	}
+	if n.joining() || n.leaving {
+		side.Play = 0
+		for i := range side.Branches {
+			side.Branches[i].Agreed = msgs.Position{}
+		}
+	}
+	return side
 }
 
 // highestCounter is the highest epoch counter that this peer knows or hears.

@@ -233,3 +233,5 @@ func (r *run) poll() {
 		}
 	}
 }
+
+func (p *Peer) routeTo(other *Peer) string { return p.Match.Stats().Links[other.ID()].Route }

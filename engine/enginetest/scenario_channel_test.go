@@ -29,8 +29,6 @@ func letters(s *scene, p *Peer) (found []letter) {
 	return found
 }
 
-func (s *scene) route(from, to *Peer) string { return from.Match.Stats().Links[to.ID()].Route }
-
 func (s *scene) cutBoth(a, b *Peer) {
 	s.Cut(a, b)
 	s.Cut(b, a)
@@ -265,7 +263,7 @@ func TestPartialMeshRelaysAndReroutes(t *testing.T) {
 			s.must(step-s.positionOf(a, b) < 10, "step %d shows as %d", step, s.positionOf(a, b))
 		}
 		talk(3 * time.Second)
-		s.must(s.route(a, b) == "peer" && s.route(b, a) == "peer", "the route is %s", s.route(a, b))
+		s.must(a.routeTo(b) == "peer" && b.routeTo(a) == "peer", "the route is %s", a.routeTo(b))
 		mendD()
 		talk(2 * time.Second)
 		if seed%4 < 2 {
@@ -274,10 +272,10 @@ func TestPartialMeshRelaysAndReroutes(t *testing.T) {
 			c.Match.Leave()
 		}
 		talk(3 * time.Second)
-		s.must(s.route(a, b) == "peer", "after C left, the route is %s", s.route(a, b))
+		s.must(a.routeTo(b) == "peer", "after C left, the route is %s", a.routeTo(b))
 		s.Heal()
 		talk(2 * time.Second)
-		s.must(s.route(a, b) == "direct", "after the heal, the route is %s", s.route(a, b))
+		s.must(a.routeTo(b) == "direct", "after the heal, the route is %s", a.routeTo(b))
 		s.ok(s.Until(time.Second, func() bool { return len(letters(s, b)) >= sent }))
 		for i, l := range letters(s, b) {
 			s.must(l.Number == i, "letter %d came in place %d", l.Number, i)
@@ -292,7 +290,7 @@ func TestNewcomerThatReachesOnlyOneFollowerJoinsThroughIt(t *testing.T) {
 	s.cutBoth(p, peers[0])
 	s.cutBoth(p, peers[1])
 	s.ok(s.Settle())
-	s.must(p.Joined() && s.route(p, peers[0]) == "peer", "%v", p.Err())
+	s.must(p.Joined() && p.routeTo(peers[0]) == "peer", "%v", p.Err())
 }
 
 func TestFlushSendsAnUnreliableMessageAheadOfTheTick(t *testing.T) {

@@ -111,12 +111,12 @@ func TestTheMeshSignalsANewLinkWhenTheTrackerIsGone(t *testing.T) {
 	s, peers := newScene(t, 3, Options{Network: internet})
 	s.CutTracker(peers...)
 	peers[1].run.node.LinkTo(peers[2].run.address).Close()
-	s.ok(s.Until(time.Second, func() bool { return s.route(peers[1], peers[2]) != "direct" }))
-	s.ok(s.Until(5*time.Second, func() bool { return s.route(peers[1], peers[2]) == "direct" }))
+	s.ok(s.Until(time.Second, func() bool { return peers[1].routeTo(peers[2]) != "direct" }))
+	s.ok(s.Until(5*time.Second, func() bool { return peers[1].routeTo(peers[2]) == "direct" }))
 
 	peers[2].ChangeNetwork() // now nothing can carry its signals
 	s.ok(s.Run(8 * time.Second))
-	s.must(s.Report().MeshSignals > 0 && s.route(peers[1], peers[2]) == "none", "the route is %s", s.route(peers[1], peers[2]))
+	s.must(s.Report().MeshSignals > 0 && peers[1].routeTo(peers[2]) == "none", "the route is %s", peers[1].routeTo(peers[2]))
 	s.Heal()
 	s.ok(s.Settle())
 }

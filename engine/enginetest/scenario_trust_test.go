@@ -39,7 +39,7 @@ func TestMalformedPacketsAreDroppedAndCounted(t *testing.T) {
 	s.ok(s.Run(time.Second))
 	s.ok(s.Settle())
 	drops := peers[2].Match.Stats().Drops
-	s.must(drops["malformed"] == uint64(2*len(bad)+2) && s.route(peers[2], peers[1]) == "direct", "drops: %v", drops)
+	s.must(drops["malformed"] == uint64(2*len(bad)+2) && peers[2].routeTo(peers[1]) == "direct", "drops: %v", drops)
 }
 
 func TestPeerThatKeepsSendingBadInputIsDropped(t *testing.T) {
@@ -127,7 +127,7 @@ func TestHostOnlyMessagesFromAFollowerChangeNothing(t *testing.T) {
 func TestEnvelopeInAnothersNameIsDropped(t *testing.T) {
 	s, peers := newScene(t, 3, Options{Network: internet})
 	s.cutBoth(peers[0], peers[2])
-	s.ok(s.Until(2*time.Second, func() bool { return s.route(peers[2], peers[0]) == "peer" }))
+	s.ok(s.Until(2*time.Second, func() bool { return peers[2].routeTo(peers[0]) == "peer" }))
 	var overheard []byte
 	s.network.Tap = func(from, to transport.Address, channel transport.Channel, packet []byte) {
 		if from == peers[1].run.address && to == peers[2].run.address && channel == transport.Bikes && msgs.Kind(packet[0]).String() == "Envelope" {

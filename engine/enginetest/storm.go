@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/peerfray/peerfray/engine"
-	"github.com/peerfray/peerfray/engine/internal/mesh"
 	"github.com/peerfray/peerfray/host"
 )
 
@@ -156,7 +155,7 @@ func (s *storm) troubleOneFollower() {
 func (s *storm) fullyLinked() bool {
 	for _, p := range s.Peers() {
 		for _, other := range s.Peers() {
-			if session := p.run.core.Mesh().Session(other.ID()); p != other && (session == nil || session.Route() != mesh.RouteDirect) {
+			if p != other && p.routeTo(other) != "direct" {
 				return false
 			}
 		}

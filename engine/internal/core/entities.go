@@ -115,9 +115,8 @@ func (p *Peer) followLedger() {
 				p.Withdraw(c.Key)
 			}
 		}
-		// What the new owner streamed on the losing side of a fork may be later, and yet far behind.
-		if h := p.heldOf(c.Owner, c.Key); h != nil && (c.New || h.lineage == ledger.Roster.Lineage) {
-			t.table.Overtaken(c, *h.newest(), now-h.heardAt)
+		if h := p.heldOf(c.Owner, c.Key); h != nil {
+			t.table.Overtaken(c, *h.newest(), now-h.heardAt, h.lineage == ledger.Roster.Lineage)
 		}
 		switch {
 		case c.Owner == self && c.New && c.Former == msgs.PlayerID{} && p.bornOwn(c.Key):

@@ -213,7 +213,7 @@ func (p *Peer) advance(now time.Duration) {
 	elapsed := max(0, now-p.now.Real)
 	p.now = host.Now{Real: p.now.Real + elapsed, Awake: p.now.Awake + min(elapsed, longestStep)}
 	if elapsed > longestStep {
-		p.polling.polledAt += longestStep // the game slept too, which is no stall of its own
+		p.polling.excuse(longestStep)
 	}
 	p.replica.Advance(p.now)
 	p.mesh.Advance(p.now, p.Clock(p.now.Real))

@@ -18,6 +18,9 @@ type polling struct {
 	away                bool // what the replica was last told
 }
 
+// excuse discounts time for which the whole program slept, which is no stall of the game's own.
+func (w *polling) excuse(slept time.Duration) { w.polledAt += slept }
+
 // Polled notes that the game has just polled.
 func (p *Peer) Polled() {
 	p.polling.polledAt = p.now.Awake

@@ -38,6 +38,10 @@ type held struct {
 
 func (h *held) newest() *Sample { return &h.samples[len(h.samples)-1] }
 
+func (h *held) noteUpdate(order uint64, now time.Duration) {
+	h.order, h.heardAt, h.lineage = order, now, h.owner.lineage
+}
+
 // add reuses the memory of the oldest sample, once there are as many as limit.
 func (h *held) add(s Sample, limit int) {
 	var spare []byte
@@ -103,7 +107,7 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 		return nil
 	}
 	if h != nil && u.At == h.newest().At && bytes.Equal(u.Body, h.newest().Body) {
-		h.order, h.heardAt, h.lineage = u.Order, now, owner.lineage
+		h.noteUpdate(u.Order, now)
 		p.hear(h, Sample{At: u.At, Arrived: now, Body: u.Body})
 		return nil
 	}
@@ -114,7 +118,7 @@ func (p *Peer) receiveValue(owner *player, u mesh.Update) error {
 		return errTooManyValues
 	}
 	h = owner.hold(u.Key)
-	h.order, h.heardAt, h.lineage = u.Order, now, owner.lineage
+	h.noteUpdate(u.Order, now)
 	owner.arrivals.record(now)
 	s := Sample{At: u.At, Arrived: now, Body: u.Body}
 	if _, launched := entity.Launched(u.Key.Entity); u.Key.Entity == 0 || launched {

@@ -43,8 +43,13 @@ type Entity struct {
 	// for a log no longer than finalIndex, since the entity may have changed hands again.
 	finalAt    time.Duration
 	finalIndex uint64
-	listing    uint64        // the last one that held it
-	goneAt     time.Duration // when a listing first lacked it
+	listing    uint64 // the last one that held it
+}
+
+// remains are what is kept of a despawned entity.
+type remains struct {
+	last   Sample
+	goneAt time.Duration
 }
 
 // Table holds every entity that the log knows.
@@ -53,7 +58,7 @@ type Table struct {
 	Keep time.Duration
 
 	entities map[msgs.ValueKey]*Entity
-	gone     map[msgs.ValueKey]*Entity
+	gone     map[msgs.ValueKey]remains
 	unread   []*Entity
 	listing  uint64
 }
@@ -63,8 +68,11 @@ func (t *Table) Find(key msgs.ValueKey) *Entity { return t.entities[key] }
 
 // Last returns an entity's standing value, or its last if it has lately gone, or nil.
 func (t *Table) Last(key msgs.ValueKey) *Sample {
-	if e := cmp.Or(t.entities[key], t.gone[key]); e != nil {
+	if e := t.entities[key]; e != nil {
 		return e.Newest()
+	}
+	if r, found := t.gone[key]; found {
+		return &r.last
 	}
 	return nil
 }
@@ -103,9 +111,9 @@ type Change struct {
 // entity starts with the log's value, as of first.
 func (t *Table) Follow(listing func(yield func(Listed)), first Sample) (changes []Change) {
 	if t.listing++; t.entities == nil {
-		t.entities, t.gone = map[msgs.ValueKey]*Entity{}, map[msgs.ValueKey]*Entity{}
+		t.entities, t.gone = map[msgs.ValueKey]*Entity{}, map[msgs.ValueKey]remains{}
 	}
-	maps.DeleteFunc(t.gone, func(_ msgs.ValueKey, e *Entity) bool { return first.Arrived-e.goneAt > lingerTime })
+	maps.DeleteFunc(t.gone, func(_ msgs.ValueKey, r remains) bool { return first.Arrived-r.goneAt > lingerTime })
 	listing(func(l Listed) {
 		e := t.entities[l.Key]
 		if e == nil {
@@ -126,7 +134,8 @@ func (t *Table) Follow(listing func(yield func(Listed)), first Sample) (changes 
 	for key, e := range t.entities {
 		if e.listing != t.listing {
 			delete(t.entities, key)
-			t.gone[key], e.goneAt = e, first.Arrived
+			last := e.Newest()
+			t.gone[key] = remains{Sample{last.At, last.Arrived, bytes.Clone(last.Body)}, first.Arrived}
 			changes = append(changes, Change{Entity: e, Was: e.Owner, Gone: true})
 		}
 	}
@@ -152,8 +161,11 @@ func (t *Table) Hear(e *Entity, from msgs.PlayerID, s Sample) {
 
 // Overtaken takes a value that a new owner streamed before this peer knew that it was the owner.
 // One that is no newer, and has not been heard lately, dates from an earlier time that it had the entity.
-func (t *Table) Overtaken(c Change, s Sample, unheard time.Duration) {
-	if standing := c.Newest().At; c.New || c.Was != c.Owner && (s.At > standing || s.At == standing && unheard < settleTime) {
+// One from the losing side of a fork may be newer, and yet far behind.
+func (t *Table) Overtaken(c Change, s Sample, unheard time.Duration, sameLineage bool) {
+	standing := c.Newest().At
+	current := s.At > standing || s.At == standing && unheard < settleTime
+	if c.New || c.Was != c.Owner && sameLineage && current {
 		t.Hear(c.Entity, c.Owner, s)
 	}
 }
