@@ -21,7 +21,8 @@ type home struct {
 	fill    *engine.Action[int]
 	poke    *engine.Action[int]
 	noise   rand.ChaCha8
-	actions int // a second, from each player
+	actions int  // a second, from each player
+	still   bool // nobody moves or acts
 
 	watched     *Peer
 	ages, waits []time.Duration // of the watched ship as the others see it, and of everyone's actions
@@ -106,6 +107,9 @@ func (r *resident) Handle(event engine.Event) {
 
 func (r *resident) Frame() {
 	h, now := r.home, r.sim.Now()
+	if h.still {
+		return
+	}
 	moved := ship{At: now}
 	_, _ = h.noise.Read(moved.Rest[:]) // so that no delta is shorter
 	h.ok(h.ship.Publish(r.Match, moved))
@@ -204,6 +208,25 @@ func TestASnapshotOnAThinUplinkHoldsNobodyUpAndOutlastsTheJoinsDeadline(t *testi
 		t.Errorf("after %v, with %d bytes reported, the join ended in %v", took, arrived, joiner.Err())
 	}
 	h.felt(100, 400*time.Millisecond)
+}
+
+// The host's rate climbs and is cut every few seconds, and a newcomer may come at any point of that.
+func TestANewcomerHoldsNobodyUpWheneverItComes(t *testing.T) {
+	for i := range time.Duration(4) {
+		t.Run(fmt.Sprint(int(i)), func(t *testing.T) {
+			t.Parallel()
+			h, peers := newHome(t, 8, func(peers []*Peer) { peers[0].LimitUplink(500*kbit, time.Second) })
+			_, err := h.fill.Submit(peers[0].Match, 40<<10)
+			h.ok(err)
+			h.still = true // for long enough that the uplink no longer counts as full
+			h.ok(h.Run(12*time.Second + i*53*time.Millisecond))
+			h.still, h.actions = false, 2
+			h.ok(h.Run(5*time.Second + i*700*time.Millisecond))
+			h.watch(peers[0])
+			h.ok(h.Until(time.Minute, h.Add("joiner").Joined))
+			h.felt(100, 400*time.Millisecond)
+		})
+	}
 }
 
 func TestAFullUplinkRelaysForANewcomerOnlyWhenItsOwnLinksHaveFailed(t *testing.T) {

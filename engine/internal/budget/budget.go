@@ -114,6 +114,9 @@ func (b *Budget) Spend(class Class, bytes int, now time.Duration) {
 	}
 	b.paidUntil = b.after(bytes, now)
 	b.wanting = b.wanting || b.paidUntil > now
+	if class == Log && b.debt(now) > debtLimits[Log] {
+		b.starvedAt = now
+	}
 	if class == Bulk {
 		b.owed, b.bulkAt = max(-mostOwed, b.owed-bytes), now
 	} else {
@@ -137,11 +140,16 @@ func (b *Budget) pace(links int, share float64, now time.Duration) time.Duration
 	if !b.Tight(now) || b.lossy {
 		return 0
 	}
-	return min(b.timeFor(float64(links*usualFrame)/share), slowestPace)
+	// Frames go whatever the debt, so they thin out as it grows, or they would run it up to the log's limit.
+	return min(max(b.timeFor(float64(links*usualFrame)/share), b.debt(now)-debtLimits[Values]), slowestPace)
 }
 
+func (b *Budget) debt(now time.Duration) time.Duration { return b.paidUntil - now }
+
+func (b *Budget) carriesBulk(now time.Duration) bool { return now-b.bulkAt < freshTime }
+
 func (b *Budget) frameShare(now time.Duration) float64 {
-	if now-b.bulkAt < freshTime {
+	if b.carriesBulk(now) {
 		return frameShareInBulk
 	}
 	return frameShareAlone

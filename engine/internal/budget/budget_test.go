@@ -161,15 +161,17 @@ func TestBeatsAloneNeverShutTheLogOut(t *testing.T) {
 	}
 }
 
+// probing returns an uplink that has just had a queue, and whose rate is above its capacity again.
+func probing(now time.Duration) *Uplink {
+	u := NewUplink()
+	u.Survey([]*Gauge{queued(100*ms, 0, now)}, 1, 0, now)
+	u.capacity, u.rate, u.episode = 60_000, 70_000, nil
+	return &u
+}
+
 func TestOpeningLinksTakesBulksShareOfAFullUplinkAndEndsItsProbing(t *testing.T) {
 	const now = time.Minute
-	full := func() *Uplink {
-		u := NewUplink()
-		u.Survey([]*Gauge{queued(100*ms, 0, now)}, 1, 0, now)
-		u.capacity, u.rate = 60_000, 70_000
-		return &u
-	}
-	u, roomy := full(), NewUplink()
+	u, roomy := probing(now), NewUplink()
 	pace := u.Pace(now)
 	u.Linking(Opening+firstBurst, now)
 	if u.Pace(now) < 2*pace {
@@ -180,5 +182,103 @@ func TestOpeningLinksTakesBulksShareOfAFullUplinkAndEndsItsProbing(t *testing.T)
 	}
 	if roomy.Linking(100*Opening, now); roomy.OpenAt(Bulk) > now {
 		t.Error("an uplink with room to spare was charged")
+	}
+}
+
+func TestANewcomerSetsTheRateBackToWhatTheUplinkHasCarried(t *testing.T) {
+	const now = time.Minute
+	stale, roomy := probing(now), NewUplink()
+	stale.rate, stale.reading.Arriving = 600_000, 500_000
+	if stale.MakeRoom(now); stale.Rate() != cruise*500_000 {
+		t.Errorf("an uplink that has outgrown its capacity allows %.0f", stale.Rate())
+	}
+	if roomy.MakeRoom(now); roomy.Rate() != firstRate {
+		t.Errorf("an uplink with room to spare allows %.0f", roomy.Rate())
+	}
+}
+
+func TestBulkStartsWithoutABurstOnAFullUplink(t *testing.T) {
+	const now = time.Minute
+	u, sent := probing(now), 0
+	for u.Incur(2*mostOwed, now-time.Second); u.OpenAt(Bulk) <= now; sent++ {
+		u.Spend(Bulk, 600, now)
+	}
+	if sent != 1 {
+		t.Errorf("%d segments went at once", sent)
+	}
+}
+
+func TestFramesThinOutBeforeTheLogHasToWait(t *testing.T) {
+	const now = time.Minute
+	u := probing(now)
+	for u.Pace(now) < slowestPace && u.OpenAt(Log) <= now {
+		u.Spend(Log, 300, now)
+	}
+	if u.OpenAt(Log) > now {
+		t.Errorf("the log waits while frames go every %v", u.Pace(now))
+	}
+}
+
+func TestARateThatIsTooLowForTheLogGrowsQuickly(t *testing.T) {
+	for class, quick := range map[Class]bool{Log: true, Values: false} {
+		u := probing(0)
+		before := u.Rate()
+		for now := time.Duration(0); now < time.Second; now += 50 * ms {
+			for u.OpenAt(class) <= now {
+				u.Spend(class, 300, now)
+			}
+			u.Adjust(Reading{Arriving: u.Rate()}, now)
+		}
+		if u.Rate() > 2*before != quick {
+			t.Errorf("class %d took the rate from %.0f to %.0f", class, before, u.Rate())
+		}
+	}
+}
+
+// offer gives a budget a reading ten times a second, and before each more to send than it allows.
+func offer(b *Budget, level Level, from, until time.Duration) {
+	for now := from; now < until; now += 100 * ms {
+		b.Incur(int(b.Rate()), now)
+		b.Adjust(Reading{Level: level, Arriving: firstRate}, now)
+	}
+}
+
+func TestAPathCountsAsFullForAsLongAsItIsInFullUse(t *testing.T) {
+	const later = 2 * tightTime
+	unused, used := probing(0), probing(0)
+	if offer(&used.Budget, Clear, 0, later); !used.Tight(later) || used.Tight(later+easeTime) || unused.Tight(tightTime) {
+		t.Errorf("it counts as full until %v in use, and otherwise until %v", used.tightUntil, unused.tightUntil)
+	}
+	if offer(&used.Budget, Clear, later, 2*capacityMemory); used.Tight(2 * capacityMemory) {
+		t.Error("one queue is never forgotten")
+	}
+}
+
+func TestAQueueThatComesAndGoesCountsOnlyOnAPathInFullUse(t *testing.T) {
+	for busyFor, full := range map[time.Duration]bool{2 * easeTime: true, easeTime / 2: false} {
+		const now = time.Minute
+		b := New()
+		b.Adjust(Reading{}, now-busyFor)
+		offer(&b, Rising, now-busyFor, now)
+		if offer(&b, Queued, now, now+ms); b.Tight(now) != full {
+			t.Errorf("after %v, full is %t", busyFor, !full)
+		}
+	}
+}
+
+func TestAnUplinkIsStrainedByALogThatMostlyHasToWait(t *testing.T) {
+	for pattern, strained := range map[string]bool{"xxxxxx": true, "xxx.xxx.xx": true, "xxx......xxx": false, "x..x..x..x..x..x..": false} {
+		u, now := probing(0), time.Duration(0)
+		u.agreedAt = now
+		for _, waits := range pattern {
+			now += weighEvery
+			if u.Incur(int(u.Rate()), now); waits == 'x' {
+				u.Spend(Log, 100, now)
+			}
+			u.weighLog(0, now)
+		}
+		if u.Strained(now) != strained {
+			t.Errorf("%s: strained is %t", pattern, !strained)
+		}
 	}
 }

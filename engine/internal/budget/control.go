@@ -14,7 +14,8 @@ const (
 	leastLossyRate = 12 << 10
 
 	// The rate grows by fastGrowth of itself a second. Within capacityMemory of a queue it grows by
-	// slowGrowth at first, and faster the longer that goes well.
+	// slowGrowth at first, and faster the longer that goes well. While the log has to wait it grows fast
+	// even then, since the cut may have been too deep.
 	fastGrowth     = 4.5
 	slowGrowth     = 0.04
 	capacityMemory = time.Minute
@@ -39,17 +40,22 @@ const (
 	shareTime = 10 * time.Second
 	shareOf   = 0.5
 
-	// tightTime is how long after a queue the path counts as full.
+	// The path counts as full for tightTime after a queue, and then until nothing has had to wait for
+	// easeTime. If it ceased to while in full use, the frames that the pace had held back would flood it.
 	tightTime = 10 * time.Second
+	easeTime  = time.Second
 )
 
 // control sets a rate. While a queue stands, what arrives is what the path can carry, so the rate
 // is set from that and not cut step by step.
 type control struct {
 	rate       float64
-	capacity   float64 // what arrived when there last was a queue; zero if there has been none
-	wanting    bool    // something has had to wait since the rate last grew
+	capacity   float64       // what arrived when there last was a queue; zero if there has been none
+	wanting    bool          // something has had to wait since the rate last grew
+	starvedAt  time.Duration // when the log last had to wait
 	adjustedAt time.Duration
+	easyAt     time.Duration // when there last was no queue, and nothing had to wait
+	tightUntil time.Duration
 	queuedAt   time.Duration // when there last was a queue
 	lossy      bool          // that was only loss, against which more frames help
 	grownFor   time.Duration // since then
@@ -66,13 +72,15 @@ type episode struct {
 	sharedUntil time.Duration
 }
 
-func newControl() control { return control{rate: firstRate, queuedAt: never} }
+func newControl() control {
+	return control{rate: firstRate, starvedAt: never, tightUntil: never, queuedAt: never}
+}
 
 // Rate returns the rate.
 func (c *control) Rate() float64 { return c.rate }
 
 // Tight reports whether the path has lately been full.
-func (c *control) Tight(now time.Duration) bool { return now-c.queuedAt < tightTime }
+func (c *control) Tight(now time.Duration) bool { return now < c.tightUntil }
 
 // Forgive takes back what has been learnt from a queue that turned out to be another path's.
 func (c *control) Forgive(now time.Duration) {
@@ -94,27 +102,48 @@ func (c *control) Adjust(r Reading, now time.Duration) {
 }
 
 func (c *control) adjust(r Reading, least float64, now time.Duration) {
-	step := min(now-c.adjustedAt, longestStep)
-	switch c.adjustedAt = now; {
-	case r.Level == Congested:
+	c.noteDemand(r, now)
+	switch {
+	case r.Level == Congested, c.hovers(r, now):
 		c.drain(r, now)
 	case r.Level == Queued: // too soon for a cut, but not to stop running ahead
 		c.rate = min(c.rate, max(r.Arriving, c.rate/headroom))
 	case c.episode != nil:
 		c.rate, c.episode = max(c.rate, min(c.episode.ceiling, cruise*c.capacity)), nil
-	case r.Level == Rising:
+	case r.Level == Rising && !c.starved():
 	case !c.Tight(now) && c.rate < firstRate:
 		c.rate = firstRate
 	case c.wanting:
-		c.grow(r, step, now)
+		c.grow(r, min(now-c.adjustedAt, longestStep), now)
 	}
-	c.rate, c.wanting = min(max(c.rate, least), greatestRate), false
+	c.rate, c.wanting, c.adjustedAt = min(max(c.rate, least), greatestRate), false, now
+}
+
+// starved reports whether the log has had to wait since the last reading.
+func (c *control) starved() bool { return c.starvedAt >= c.adjustedAt }
+
+func (c *control) noteDemand(r Reading, now time.Duration) {
+	switch {
+	case !c.wanting && r.Level == Clear:
+		c.easyAt = now
+	case c.wanting && c.Tight(now) && now-c.queuedAt < capacityMemory:
+		c.tightUntil = max(c.tightUntil, now+easeTime)
+	}
+}
+
+// hovers reports whether the path is full although no queue stands. A rate that has stopped growing
+// at the capacity keeps a queue that comes and goes, and would otherwise never be paced.
+func (c *control) hovers(r Reading, now time.Duration) bool {
+	return r.Level == Queued && c.wanting && !c.Tight(now) && now-c.easyAt > easeTime
 }
 
 func (c *control) grow(r Reading, step, now time.Duration) {
 	growth, ahead := fastGrowth, float64(headroom)
 	if c.grownFor += step; now-c.queuedAt < capacityMemory {
-		growth, ahead = min(growth, slowGrowth*(1+math.Pow(c.grownFor.Seconds(), 3)/2)), nearHeadroom
+		ahead = nearHeadroom
+		if !c.starved() {
+			growth = min(growth, slowGrowth*(1+math.Pow(c.grownFor.Seconds(), 3)/2))
+		}
 	}
 	c.rate = max(c.rate, min(c.rate*math.Exp(growth*step.Seconds()), ahead*r.Arriving))
 }
@@ -141,7 +170,7 @@ func (c *control) drain(r Reading, now time.Duration) {
 	}
 	e.readings++
 	c.capacity += (max(r.Arriving, 1) - c.capacity) / min(e.readings, 8)
-	c.queuedAt, c.grownFor, c.lossy = now, 0, r.Lossy
+	c.queuedAt, c.tightUntil, c.grownFor, c.lossy = now, now+tightTime, 0, r.Lossy
 	if now < e.sharedUntil {
 		c.rate = min(shareOf*e.rate, 1.25*r.Arriving)
 	} else {

@@ -25,8 +25,8 @@ const (
 	// ownQueue is how much longer than the uplink's a link's queue must be, to be its own.
 	ownQueue = 100 * time.Millisecond
 
-	// A tight uplink is strained once the log has taken logShare of it for strainTime, or has fallen
-	// logDelay behind, and for strainMemory after that.
+	// A tight uplink is strained once the log has taken logShare of it or had to wait for strainTime, or
+	// has fallen logDelay behind, and for strainMemory after that.
 	logDelay     = 120 * time.Millisecond
 	weighEvery   = 500 * time.Millisecond
 	strainRate   = 256 << 10 // above it, a queue is as likely to be the processor's
@@ -62,8 +62,12 @@ func NewUplink() Uplink {
 	return Uplink{Budget: New(), linkingAt: never, agreedAt: never, strainedAt: never}
 }
 
-// Spend is [Budget.Spend].
+// Spend is [Budget.Spend], but bulk that starts on a tight uplink has no savings. It would spend them
+// all at once, and the queue would take a second to clear.
 func (u *Uplink) Spend(class Class, bytes int, now time.Duration) {
+	if class == Bulk && u.Tight(now) && !u.carriesBulk(now) {
+		u.paidUntil, u.owed = max(u.paidUntil, now), min(u.owed, 0)
+	}
 	if u.Budget.Spend(class, bytes, now); class == Log {
 		u.logBytes += bytes
 	}
@@ -76,16 +80,23 @@ func (u *Uplink) Received(packet int, now time.Duration) {
 	u.Incur(bytes, now)
 }
 
+// MakeRoom readies a tight uplink for a newcomer. Its signalling, handshakes and snapshot come in
+// bursts, so the rate stops probing for more room: the two queues would add up.
+func (u *Uplink) MakeRoom(now time.Duration) {
+	if u.Tight(now) {
+		carried := max(u.capacity, u.reading.Arriving)
+		u.rate, u.grownFor, u.linkingAt = max(leastRate, min(u.rate, cruise*carried)), 0, now
+	}
+}
+
 // Linking charges a tight uplink for bytes that went on opening links, and so by none. They take
-// bulk's share. They also come in bursts, so the rate does not probe for more room meanwhile: the
-// two queues would add up.
+// bulk's share.
 func (u *Uplink) Linking(bytes int, now time.Duration) {
 	if bytes == 0 || !u.Tight(now) {
 		return
 	}
+	u.MakeRoom(now)
 	u.unreported.add(bytes, now)
-	u.linkingAt = now
-	u.rate, u.grownFor = max(leastRate, min(u.rate, cruise*u.capacity)), 0
 	u.Budget.Spend(Bulk, bytes, now)
 }
 
@@ -142,13 +153,18 @@ func (u *Uplink) weighLog(waiting int, now time.Duration) {
 	if period < weighEvery {
 		return
 	}
-	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate
-	u.logBytes, u.logSince, u.strainedFor = 0, now, u.strainedFor+period
+	heavy := float64(u.logBytes)/period.Seconds() > logShare*u.rate || now-u.starvedAt < period
+	u.logBytes, u.logSince = 0, now
 	switch {
-	case !heavy || now-u.agreedAt >= tightTime || u.rate > strainRate:
+	case !u.Tight(now) || now-u.agreedAt >= capacityMemory || u.rate > strainRate:
 		u.strainedFor = 0
-	case u.timeFor(float64(waiting)) > logDelay,
-		u.strainedFor >= strainTime && now-u.agreedAt < period: // so one false alarm is not enough
-		u.strainedAt = now
+	case !heavy: // actions come unevenly, so a lull does not start the count again
+		u.strainedFor = max(0, u.strainedFor-period/2)
+	default:
+		u.strainedFor = min(u.strainedFor+period, strainTime)
+		stillFull := now-max(u.agreedAt, u.starvedAt) < period // so one false alarm is not enough
+		if u.strainedFor == strainTime && stillFull || u.timeFor(float64(waiting)) > logDelay {
+			u.strainedAt = now
+		}
 	}
 }

@@ -76,6 +76,7 @@ func (m *Mesh) open(contact msgs.Contact) *Session {
 	// A later session's frames are ordered after all of an earlier one's.
 	s.eras.Sender, s.arrivals = m.lastEra, sequenceWindow{order: m.lastEra << 40}
 	m.sessions = append(m.sessions, s)
+	m.uplink.MakeRoom(m.now.Awake)
 	m.config.Owner.Met(s)
 	return s
 }
